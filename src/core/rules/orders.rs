@@ -1,0 +1,202 @@
+//! What the user asks of a session: arm it, disarm it, queue a prompt.
+
+use super::{JobAction, Target, jobs, presence, stops};
+use crate::core::{
+    Armed, Arming, Cancel, Context, Fate, HandOff, JobId, Moment, OwnWait, Session, SessionKey,
+    TurnId, Work, World, minutes, prompt_digest, read, say,
+};
+
+pub const MAX_PROMPT_BYTES: usize = 1 << 20;
+const MAX_PENDING_JOBS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    On(Arm),
+    Off,
+    Queue { at: Option<Moment>, text: String, origin: TurnId },
+    Act(JobAction, Target),
+    Status,
+    Help,
+}
+
+/// The options of `on`. A priority or a message that is left out keeps its value.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arm {
+    pub detached: bool,
+    pub priority: Option<i32>,
+    pub message: Option<String>,
+}
+
+/// Where a command came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Caller {
+    /// How the user calls us there, for replies that name a command.
+    pub command: &'static str,
+    /// False if an agent may have run it, which must not be able to reset its own cap.
+    pub is_person: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub text: String,
+    /// A prompt that must be on disk before the job that names it is.
+    pub prompt: Option<(JobId, String)>,
+}
+
+impl World {
+    /// Carries out a line typed inside a session. `ends_own_wait` says that typing it has made the
+    /// harness drop its own wait.
+    pub fn obey_typed(
+        &mut self,
+        key: &SessionKey,
+        arguments: &str,
+        origin: TurnId,
+        ends_own_wait: bool,
+        cx: &Context,
+    ) -> Reply {
+        let caller = Caller { command: key.harness.command(), is_person: true };
+        let mut dropped_wait = false;
+        if let Some(session) = self.sessions.get_mut(key) {
+            presence::open(session, false, cx);
+            let waiting = session.stop.as_mut().filter(|stop| ends_own_wait && !stop.lifted);
+            if let Some(stop) = waiting.filter(|stop| stop.own_wait == OwnWait::Prompt) {
+                stop.own_wait = OwnWait::None;
+                dropped_wait = !stop.is_far() && matches!(stop.fate, Fate::Open | Fate::Declined);
+            }
+        }
+        let command = read::command(arguments, cx).map(|command| match command {
+            Command::Queue { at, text, .. } => Command::Queue { at, text, origin },
+            other => other,
+        });
+        let obeyed = command.and_then(|command| self.obey(key, command, caller, cx));
+        let mut reply = obeyed.unwrap_or_else(|problem| Reply {
+            text: format!("{problem} Nothing was changed or queued."),
+            prompt: None,
+        });
+        self.settle(cx);
+        if let Some(session) = self.sessions.get(key).filter(|_| dropped_wait) {
+            reply.text = format!("{}\n{}", reply.text, say::own_wait_dropped(session));
+        }
+        reply
+    }
+
+    /// Carries out a command for one session. An error says why nothing was done.
+    pub fn obey(
+        &mut self,
+        key: &SessionKey,
+        command: Command,
+        caller: Caller,
+        cx: &Context,
+    ) -> Result<Reply, String> {
+        let pending = self.jobs().filter(|(_, job)| !job.is_finished()).count();
+        let (session, within) = self.enter(key, cx).ok_or("The session is not known.")?;
+        if caller.is_person {
+            session.streak = 0;
+        }
+        let had_continuation = session.continuation().is_some() || session.harness_will_continue();
+        let mut prompt = None;
+        match &command {
+            Command::Act(action, target) => {
+                return self.act(*action, target, Some(key), caller, cx);
+            }
+            Command::On(arm) => turn_on(session, arm, &within)?,
+            Command::Off => turn_off(session, &within),
+            Command::Queue { .. } if pending >= MAX_PENDING_JOBS => {
+                return Err(format!("{MAX_PENDING_JOBS} jobs are pending, which is the most."));
+            }
+            Command::Queue { at, text, origin } => {
+                prompt = Some((queue(session, *at, text, origin, &within)?, text.clone()));
+            }
+            Command::Status | Command::Help => {}
+        }
+        self.settle(cx);
+
+        let (session, voice) = (&self.sessions[key], caller.command);
+        let dropped = had_continuation && session.continuation().is_none();
+        let text = match (&command, &prompt) {
+            (_, Some((id, _))) => {
+                let replaced = dropped && !session.harness_will_continue();
+                say::queued(self, session, id, replaced, voice, &within)
+            }
+            (Command::On(_), _) => say::armed(self, session, voice, &within),
+            (Command::Off, _) => say::disarmed(session, dropped, voice),
+            (Command::Help, _) => say::help(voice),
+            _ => say::status(self, session, voice, &within),
+        };
+        Ok(Reply { text, prompt })
+    }
+}
+
+fn turn_on(session: &mut Session, arm: &Arm, cx: &Context) -> Result<(), String> {
+    arm.message.as_deref().map(check_text).transpose()?;
+    let before = session.armed().cloned().unwrap_or_default();
+    session.arming = Arming::On(Armed {
+        detached: arm.detached,
+        priority: arm.priority.unwrap_or(before.priority),
+        message: arm.message.clone().or(before.message),
+    });
+    session.headless |= !session.is_open();
+    session.watched_to = cx.now;
+    for job in session.jobs.iter_mut().filter(|job| !job.is_finished()) {
+        job.follow_up = true;
+        if job.work == Work::StandIn {
+            job.work = Work::Continuation;
+        }
+    }
+    let busy = session.in_flight().is_some();
+    if let Some(stop) = session.stop.as_mut().filter(|stop| stop.can_continue() && !busy) {
+        (stop.fate, stop.affirmed, stop.orphaned) = (Fate::Open, Some(cx.now), false);
+        if stop.hand_off != HandOff::None {
+            stop.hand_off = HandOff::Released;
+        }
+        stops::follow(session, None, cx);
+    }
+    Ok(())
+}
+
+fn turn_off(session: &mut Session, cx: &Context) {
+    session.arming = Arming::Off;
+    stops::decline(session, Cancel::Off, cx);
+    session.jobs.iter_mut().filter(|job| job.is_in_flight()).for_each(|job| job.follow_up = false);
+}
+
+fn check_text(text: &str) -> Result<(), String> {
+    if text.trim().is_empty() {
+        Err("The prompt is empty.".to_owned())
+    } else if text.len() > MAX_PROMPT_BYTES {
+        Err("The prompt is larger than 1 MiB, which is the most.".to_owned())
+    } else if read::arguments(text).is_some() {
+        Err("The prompt is itself an auto-continue command.".to_owned())
+    } else {
+        Ok(())
+    }
+}
+
+fn queue(
+    session: &mut Session,
+    at: Option<Moment>,
+    text: &str,
+    origin: &TurnId,
+    cx: &Context,
+) -> Result<JobId, String> {
+    check_text(text)?;
+    if let Some(past) = at.filter(|time| time.at < cx.now - minutes(1)) {
+        return Err(format!("{} has passed.", say::time(past.at, cx)));
+    }
+    let digest = Some(prompt_digest(text));
+    let work = Work::Prompt { preview: say::excerpt(text, 200), origin: origin.clone() };
+    let same =
+        session.pending().find(|job| origin.is_some() && job.work == work && job.digest == digest);
+    if let Some(repeat) = same {
+        return Ok(repeat.id.clone());
+    }
+    if let Some(stop) = session.stop.as_mut().filter(|stop| !stop.lifted) {
+        stop.affirmed = Some(cx.now);
+        if at.is_none() && session.in_flight().is_none() {
+            stops::decline(session, Cancel::Replaced, cx);
+        }
+    }
+    let job = jobs::add(session, work, at.map_or(cx.now, |time| cx.settings.padded(time)), cx);
+    job.digest = digest;
+    Ok(job.id.clone())
+}

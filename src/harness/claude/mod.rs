@@ -1,0 +1,249 @@
+//! Claude Code.
+//!
+//! A stop is heard from `StopFailure` and read from the transcript. An open session is reached
+//! through the mod and its bridge, or else by writing a file that a `FileChanged` hook watches.
+
+mod hooks;
+mod install;
+mod transcript;
+
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use serde::Deserialize;
+
+use super::{
+    Adapter, Answer, Environment, Heard, Outcome, Undelivered, WarmupArguments, arguments,
+    judge_by_text, read_failure,
+};
+use crate::core::{Ending, Failure, FailureKind, JobId, Reach, Record, Session, SessionKey};
+use crate::store::{self, Durability, Post, Store};
+use crate::{bridge, os};
+
+pub struct Claude;
+
+/// An entry of `sessions/<pid>.json`, which `claude agents` reads too.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Holder {
+    pid: u32,
+    session_id: String,
+    kind: Option<String>,
+    status: Option<String>,
+    waiting_for: Option<String>,
+}
+
+/// What `--output-format json` prints.
+#[derive(Deserialize)]
+struct Printed {
+    #[serde(default)]
+    result: String,
+    is_error: bool,
+    #[serde(default)]
+    permission_denials: Vec<Denial>,
+}
+
+#[derive(Deserialize)]
+struct Denial {
+    tool_name: String,
+}
+
+/// The file whose change wakes a session that has no mod.
+fn wake_file(store: &Store, key: &SessionKey) -> Utf8PathBuf {
+    store.run_dir().join(format!("{key}.wake"))
+}
+
+impl Adapter for Claude {
+    fn environment(&self) -> &'static Environment {
+        &Environment {
+            program: "claude",
+            config: ("CLAUDE_CONFIG_DIR", ".claude"),
+            choosers: &[
+                "ANTHROPIC_",
+                "CLAUDE_CODE_USE_BEDROCK",
+                "CLAUDE_CODE_USE_VERTEX",
+                "CLAUDE_CODE_USE_FOUNDRY",
+                "AWS_PROFILE",
+                "AWS_REGION",
+                "CLOUD_ML_REGION",
+            ],
+            is_credential: |name| {
+                let secret =
+                    ["KEY", "TOKEN", "SECRET", "HEADERS"].iter().any(|word| name.contains(word));
+                name.starts_with("ANTHROPIC_") && secret
+                    || name == "CLAUDE_CODE_OAUTH_TOKEN"
+                    || super::is_aws_key(name)
+            },
+            hidden_credentials: &["CLAUDE_CODE_OAUTH_TOKEN"],
+            session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+            child_variables: &[
+                "CLAUDECODE",
+                "CLAUDE_PID",
+                "CLAUDE_PROJECT_DIR",
+                "CLAUDE_EFFORT",
+                "CLAUDE_ENV_FILE",
+                "CLAUDE_PLUGIN_ROOT",
+                "CLAUDE_PLUGIN_DATA",
+                "CLAUDE_CODE_ENTRYPOINT",
+                "CLAUDE_CODE_CHILD_SESSION",
+                "CLAUDE_CODE_SESSION_ATTENDED",
+                "CLAUDE_CODE_MESSAGING_SOCKET",
+                "CLAUDE_CODE_MESSAGING_TOKEN",
+            ],
+            is_shared: false,
+        }
+    }
+
+    fn parse(&self, input: &[u8]) -> Result<Option<Heard>> {
+        hooks::parse(input)
+    }
+
+    fn answer(&self, heard: &Heard, outcome: Outcome) -> Answer {
+        hooks::answer(heard, outcome)
+    }
+
+    fn record(&self, session: &Session) -> Option<Record> {
+        let known_turn = session.turn.as_ref().and_then(|turn| turn.id.as_deref());
+        transcript::latest_turn(session.setup.transcript.as_ref()?, known_turn)
+    }
+
+    fn discover(&self, session: &mut Session) {
+        transcript::discover(session);
+    }
+
+    fn reach(&self, _: &Store, session: &Session) -> Reach {
+        let entries = store::entries(&session.setup.launch.config_dir.join("sessions"));
+        let entries = entries.filter(|path| path.extension() == Some("json"));
+        let holders =
+            entries.filter_map(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+        let holders: Vec<Holder> = holders.collect();
+        let holds = |it: &&Holder| it.session_id == session.key.id() && os::is_running(it.pid);
+        let Some(holder) =
+            holders.iter().filter(holds).max_by_key(|it| Some(it.pid) == session.setup.process)
+        else {
+            // The list is internal, so its silence about a process that runs proves nothing.
+            let still_there = |pid| os::is_running(pid) && holders.iter().all(|it| it.pid != pid);
+            let open = session.is_open() && session.setup.process.is_none_or(still_there);
+            return if open { Reach::Inside { idle: false } } else { Reach::Closed };
+        };
+        if holder.waiting_for.as_deref() == Some("dialog open") {
+            Reach::Blocked("a dialog is open in its window; it goes when that is closed".to_owned())
+        } else if session.setup.process != Some(holder.pid) && holder.kind.is_some() {
+            Reach::Blocked(
+                "its window was opened without the plugin; it goes when that closes".to_owned(),
+            )
+        } else {
+            Reach::Inside { idle: holder.status.as_deref() == Some("idle") }
+        }
+    }
+
+    fn bridge(&self, store: &Store, session: &Session) -> Option<Post> {
+        let window = self.window(session.setup.process?, &session.setup.directory);
+        Some(store.bridge(&window)).filter(Post::is_held)
+    }
+
+    fn deliver(
+        &self,
+        store: &Store,
+        session: &Session,
+        job: &JobId,
+        text: &str,
+    ) -> Result<(), Undelivered> {
+        // A mod may not submit text that could be taken for a command.
+        match self.bridge(store, session).filter(|_| !text.trim_start().starts_with('/')) {
+            Some(post) => post.send(&bridge::prompt(session, job, text))?,
+            None => {
+                let wake = hooks::wake_text(job, text);
+                store::replace(
+                    &wake_file(store, &session.key),
+                    wake.as_bytes(),
+                    Durability::Atomic,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What a window had queued goes with it.
+    fn withdraw(&self, store: &Store, session: &Session, _: &JobId) -> bool {
+        store::remove(&wake_file(store, &session.key)).unwrap_or(false) || !session.is_open()
+    }
+
+    fn headless(
+        &self,
+        session: &Session,
+        text: &str,
+        extra: &[String],
+    ) -> Result<Vec<String>, Undelivered> {
+        let profile = &session.setup.profile;
+        let mut fixed = vec!["--resume", session.key.id(), "--print", "--output-format", "json"];
+        if text.trim_start().starts_with('/') {
+            fixed.push("--disable-slash-commands");
+        }
+        // Left out, the mode would come from the user's settings, which may allow more.
+        let mode = profile.permission_mode.as_deref().unwrap_or("default");
+        let options = [
+            ("--permission-mode", Some(mode)),
+            ("--effort", profile.effort.as_deref()),
+            ("--agent", profile.agent.as_deref()),
+        ];
+        Ok(arguments(&fixed, &options, extra))
+    }
+
+    fn judge(&self, succeeded: bool, output: &str) -> Ending {
+        let Some(printed) =
+            output.lines().rev().find_map(|line| serde_json::from_str::<Printed>(line).ok())
+        else {
+            return judge_by_text(succeeded, output);
+        };
+        let now = jiff::Timestamp::now();
+        let mut denied: Vec<_> =
+            printed.permission_denials.into_iter().map(|it| it.tool_name).collect();
+        denied.dedup();
+        if printed.is_error || !succeeded {
+            Ending::Failed {
+                failure: read_failure(&printed.result, now),
+                worked: !denied.is_empty(),
+            }
+        } else if denied.is_empty() {
+            Ending::Healthy
+        } else {
+            super::denied(&denied.join(", "))
+        }
+    }
+
+    fn warmup(&self) -> Option<WarmupArguments> {
+        Some(|_| {
+            let bare = ["--print", "--safe-mode", "--no-session-persistence", "--tools", ""];
+            let options = [
+                ("--output-format", "json"),
+                ("--model", "haiku"),
+                ("--system-prompt", "Be brief."),
+            ];
+            Ok(arguments(&bare, &options.map(|(name, value)| (name, Some(value))), &[]))
+        })
+    }
+
+    fn reopen(&self) -> &'static str {
+        "--resume"
+    }
+}
+
+/// A failure by its text, corrected by Claude Code's code for it. The code `rate_limit` covers
+/// throttling as well as usage limits.
+fn coded_failure(code: &str, message: &str, at: jiff::Timestamp) -> Failure {
+    let failure = read_failure(message, at);
+    let kind = match (code, failure.kind) {
+        ("authentication_failed" | "oauth_org_not_allowed" | "cloud_credential_error", _) => {
+            FailureKind::Auth
+        }
+        ("billing_error" | "account_on_hold", _) | ("unknown", FailureKind::UsageLimit) => {
+            FailureKind::Billing
+        }
+        ("server_error" | "overloaded", _) | ("rate_limit", FailureKind::Other) => {
+            FailureKind::Transient
+        }
+        ("invalid_request" | "model_not_found" | "max_output_tokens", _) => FailureKind::Other,
+        (_, kind) => kind,
+    };
+    Failure { kind, ..failure }
+}

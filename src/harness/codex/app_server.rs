@@ -1,0 +1,146 @@
+//! Calling Codex's app server, which keeps prompts out of any command line.
+
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::{Value, json};
+use tungstenite::{Message, WebSocket};
+
+use crate::core::{Harness, Launch};
+use crate::{launch, os};
+
+const LIMIT: Duration = Duration::from_secs(20);
+
+pub struct AppServer {
+    wire: Wire,
+    calls: u64,
+}
+
+enum Wire {
+    Lines(Pipes),
+    Daemon(Box<WebSocket<Pipes>>),
+}
+
+/// A child's standard streams as one connection. The child ends with it.
+struct Pipes {
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    _deadline: os::Deadline,
+}
+
+/// The server's own error, as opposed to no answer.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+impl AppServer {
+    /// The daemon, which acts on its queue at once, or else a server of our own.
+    pub fn nearest(launch: &Launch) -> Result<Self> {
+        let daemon = || {
+            let proxy = Pipes::open(launch, &["app-server", "proxy"])?;
+            let (socket, _) =
+                tungstenite::client("ws://localhost/", proxy).map_err(|it| anyhow!("{it}"))?;
+            Self::greet(Wire::Daemon(Box::new(socket)))
+        };
+        daemon().or_else(|_| Self::private(launch))
+    }
+
+    /// A server that lives for these calls alone. It shares Codex's databases.
+    pub fn private(launch: &Launch) -> Result<Self> {
+        Self::greet(Wire::Lines(Pipes::open(launch, &["app-server"])?))
+    }
+
+    fn greet(wire: Wire) -> Result<Self> {
+        let mut server = Self { wire, calls: 0 };
+        let client = json!({ "name": "auto-continue", "version": env!("CARGO_PKG_VERSION") });
+        server.call(
+            "initialize",
+            json!({ "clientInfo": client, "capabilities": { "experimentalApi": true } }),
+        )?;
+        server.send(&json!({ "method": "initialized" }))?;
+        Ok(server)
+    }
+
+    pub fn call(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.calls += 1;
+        let silent = || format!("Codex's app server did not answer {method}");
+        self.send(&json!({ "id": self.calls, "method": method, "params": params }))
+            .with_context(silent)?;
+        loop {
+            let mut message = self.receive().with_context(silent)?;
+            if message["id"] == self.calls && message.get("method").is_none() {
+                return match message["error"]["message"].as_str() {
+                    Some(error) => Err(Refusal(error.to_owned()).into()),
+                    None => Ok(message["result"].take()),
+                };
+            }
+        }
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        match &mut self.wire {
+            Wire::Lines(pipes) => pipes.write_all(format!("{message}\n").as_bytes())?,
+            Wire::Daemon(socket) => socket.send(Message::text(message.to_string()))?,
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result<Value> {
+        let text = match &mut self.wire {
+            Wire::Lines(pipes) => (&mut pipes.output).lines().next().context("it exited")??,
+            Wire::Daemon(socket) => socket.read()?.to_text()?.to_owned(),
+        };
+        Ok(serde_json::from_str(&text).unwrap_or_default())
+    }
+}
+
+impl Pipes {
+    fn open(launch: &Launch, arguments: &[&str]) -> Result<Self> {
+        let mut command =
+            launch::command(launch, Harness::Codex, &os::home()?).map_err(anyhow::Error::msg)?;
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = os::detach(&mut command).spawn().context("could not run codex")?;
+        let (input, output) =
+            child.stdin.take().zip(child.stdout.take()).context("codex has no pipes")?;
+        Ok(Self {
+            _deadline: os::Deadline::new(&child, LIMIT),
+            child,
+            input,
+            output: BufReader::new(output),
+        })
+    }
+}
+
+impl Read for Pipes {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.output.read(buffer)
+    }
+}
+
+impl Write for Pipes {
+    fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
+        self.input.write(buffer)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.input.flush()
+    }
+}
+
+impl Drop for Pipes {
+    fn drop(&mut self) {
+        os::kill_tree(self.child.id(), true);
+        let _ = self.child.wait();
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}

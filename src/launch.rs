@@ -1,0 +1,115 @@
+//! Starting a harness on the account that a session used, whichever shell we were started from.
+
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::core::{Harness, Launch, digest};
+use crate::harness::{self, Environment};
+use crate::os;
+
+/// Where installers put a harness for a shell alias to find.
+const USUAL_FOLDERS: [&str; 3] = [".local/bin", ".claude/local", ".opencode/bin"];
+
+pub fn find_program(environment: &Environment, path: Option<&str>) -> Option<Utf8PathBuf> {
+    let usual = os::home()
+        .into_iter()
+        .flat_map(|home| USUAL_FOLDERS.map(|it| home.join(it).into_std_path_buf()));
+    let folders =
+        std::env::join_paths(path.into_iter().flat_map(std::env::split_paths).chain(usual)).ok()?;
+    which::which_in_global(environment.program, Some(folders)).ok()?.next()?.try_into().ok()
+}
+
+/// An endpoint with a password in its address is a credential too.
+fn is_secret(environment: &Environment, name: &str, value: &str) -> bool {
+    (environment.is_credential)(name)
+        || environment.chooses(name) && value.contains("://") && value.contains(['@', '?'])
+}
+
+fn hash(launch: &Launch, value: &str) -> String {
+    digest(format!("{}{value}", launch.salt))
+}
+
+/// The account that this process's environment would give the harness.
+pub fn capture(environment: &Environment) -> Launch {
+    let mut launch = Launch {
+        program: find_program(environment, os::variable("PATH").as_deref()),
+        config_dir: environment.config_dir(),
+        salt: format!("{:032x}", fastrand::u128(..)),
+        ..Launch::default()
+    };
+    for (name, value) in os::variables() {
+        if is_secret(environment, &name, &value) {
+            launch.credentials.insert(name, hash(&launch, &value));
+        } else if name.eq_ignore_ascii_case("PATH") {
+            launch.environment.insert("PATH".to_owned(), value);
+        } else if environment.chooses(&name) {
+            launch.environment.insert(name, value);
+        }
+    }
+    launch
+}
+
+/// Adds the credentials that the harness shows to some of its children and hides from others.
+pub fn note_hidden_credentials(launch: &mut Launch, environment: &Environment) {
+    for name in environment.hidden_credentials {
+        if let Some(value) = os::variable(name) {
+            launch.credentials.insert((*name).to_owned(), hash(launch, &value));
+        }
+    }
+}
+
+pub fn program(launch: &Launch, harness: Harness) -> Result<Utf8PathBuf, String> {
+    let environment = harness::adapter(harness).environment();
+    let recorded = launch.program.clone().filter(|program| program.exists());
+    let found = recorded
+        .or_else(|| find_program(environment, launch.environment.get("PATH").map(String::as_str)));
+    found.ok_or_else(|| format!("{} was not found on the session's PATH", environment.program))
+}
+
+/// Gives `command` the session's configuration and endpoint, and no credential that it lacked.
+pub fn prepare<'a>(command: &'a mut Command, launch: &Launch, harness: Harness) -> &'a mut Command {
+    let environment = harness::adapter(harness).environment();
+    for (name, value) in os::variables() {
+        let foreign = match is_secret(environment, &name, &value) {
+            true => launch.credentials.get(&name) != Some(&hash(launch, &value)),
+            false => environment.chooses(&name),
+        };
+        if foreign
+            || Harness::ALL
+                .iter()
+                .any(|it| harness::adapter(*it).environment().marks_children(&name))
+        {
+            command.env_remove(name);
+        }
+    }
+    command.envs(&launch.environment)
+}
+
+/// A command that runs the session's harness in `directory`.
+pub fn command(launch: &Launch, harness: Harness, directory: &Utf8Path) -> Result<Command, String> {
+    let mut command = Command::new(program(launch, harness)?);
+    prepare(&mut command, launch, harness).current_dir(directory);
+    Ok(command)
+}
+
+/// Fails unless this process has every credential that the session had.
+pub fn check_credentials(launch: &Launch) -> Result<(), String> {
+    let lacks = |(name, recorded): &(&String, &String)| {
+        os::variable(name).is_none_or(|value| hash(launch, &value) != **recorded)
+    };
+    match launch.credentials.iter().find(lacks) {
+        Some((name, _)) => Err(format!(
+            "its resumer lacks the session's {name}; release it from a shell that has it"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// `text` with the session's credentials blanked out.
+pub fn redact(launch: &Launch, text: &str) -> String {
+    let values = launch.credentials.keys().filter_map(|name| os::variable(name));
+    values
+        .filter(|value| value.len() >= 8)
+        .fold(text.to_owned(), |text, value| text.replace(&value, "[redacted]"))
+}

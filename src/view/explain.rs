@@ -1,0 +1,54 @@
+//! What we make of an error message.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::core::{Context, Failure, FailureKind, say};
+
+/// The output of `explain --json`.
+#[derive(Serialize, JsonSchema)]
+pub struct Explanation {
+    kind: FailureKind,
+    /// Without the margin.
+    #[schemars(with = "Option<String>")]
+    resets_at: Option<Timestamp>,
+}
+
+impl Explanation {
+    pub fn of(failure: &Failure) -> Self {
+        Self {
+            kind: failure.kind,
+            resets_at: failure.reset.map(|reset| super::to_the_second(reset.at)),
+        }
+    }
+}
+
+pub fn render(failure: &Failure, cx: &Context) -> String {
+    let text = match (failure.kind, failure.reset) {
+        (FailureKind::UsageLimit, Some(reset)) => format!(
+            "A usage limit that resets at {} (in {}). An armed session would resume around {}.",
+            say::time(reset.at, cx),
+            say::span(reset.at.duration_since(cx.now)),
+            say::time(cx.settings.padded(reset), cx),
+        ),
+        (FailureKind::UsageLimit, None) => format!(
+            "A usage limit that names no reset time. An armed session would try again after {}, then twice as long each time.",
+            say::span(jiff::SignedDuration::from_secs(cx.settings.blind_sec.into())),
+        ),
+        (FailureKind::Transient, _) => {
+            "A passing fault, such as overload. An armed session would try again after a back-off."
+                .to_owned()
+        }
+        (FailureKind::Billing, _) => {
+            "A matter of credit or billing, which waiting will not mend.".to_owned()
+        }
+        (FailureKind::Auth, _) => {
+            "A matter of credentials, which waiting will not mend.".to_owned()
+        }
+        (FailureKind::Other, _) => {
+            "Not a limit, nor any other failure that waiting would mend.".to_owned()
+        }
+    };
+    super::wrap(&text, "")
+}

@@ -1,0 +1,107 @@
+//! What the shell commands print: text that fits 80 columns, and the JSON behind `--json`.
+
+pub mod explain;
+pub mod findings;
+pub mod list;
+pub mod report;
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use jiff::Timestamp;
+use textwrap::core::display_width;
+use textwrap::{Options, WordSplitter};
+
+use crate::core::say;
+
+const WIDTH: usize = 80;
+
+// Named colours follow the terminal's theme. Yellow is left out, as it fades on a light one.
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const HELD: Style = AnsiColor::Magenta.on_default();
+pub const WAITING: Style = AnsiColor::Cyan.on_default();
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Prints a line, without colour where that is unwanted. A closed pipe is an error, not a panic.
+pub fn print(text: &str) -> Result<()> {
+    Ok(anstream::stdout().write_all(format!("{text}\n").as_bytes())?)
+}
+
+/// Prints sentences, wrapped if a person is reading.
+pub fn prose(text: &str) -> Result<()> {
+    print(&sentences(text, std::io::IsTerminal::is_terminal(&std::io::stdout())))
+}
+
+pub fn complain(error: &anyhow::Error) {
+    let text = sentences(
+        &format!("error: {error:#}"),
+        std::io::IsTerminal::is_terminal(&std::io::stderr()),
+    );
+    let _ = writeln!(
+        anstream::stderr(),
+        "{}",
+        text.replacen("error:", &paint(BAD.bold(), "error:"), 1)
+    );
+}
+
+fn sentences(text: &str, wrapped: bool) -> String {
+    let line = |line: &str| {
+        let indent = &line[..line.len() - line.trim_start_matches(' ').len()];
+        if wrapped { wrap(line, indent) } else { format!("{indent}{}", say::plain(line)) }
+    };
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    // JSON escapes ESC, but lets through the control characters above it, which terminals obey too.
+    let escape = |c: char| {
+        if c > '~' && c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
+    };
+    let text = serde_json::to_string_pretty(value)?;
+    Ok(if text.contains(|c: char| c > '~' && c.is_control()) {
+        text.chars().map(escape).collect()
+    } else {
+        text
+    })
+}
+
+/// Untrusted text, wrapped to the width. A command that ends it is kept in one piece.
+pub fn wrap(text: &str, indent: &str) -> String {
+    let text = say::plain(text);
+    let options = Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent);
+    let fill = |text: &str| {
+        textwrap::fill(text, options.clone().word_splitter(WordSplitter::NoHyphenation))
+    };
+    let command = [": auto-continue ", ": /auto-continue ", ": $auto-continue "]
+        .iter()
+        .find_map(|it| text.rfind(it));
+    let whole = fill(&text);
+    match command.map(|colon| text.split_at(colon + 2)) {
+        Some((before, command)) if !whole.contains(command) => {
+            format!("{}\n{}", fill(before), fill(command))
+        }
+        _ => whole,
+    }
+}
+
+/// `text` cut or padded to exactly `width` columns.
+fn fit(text: &str, width: usize) -> String {
+    let mut text = say::excerpt(text, width);
+    while display_width(&text) > width {
+        text = say::excerpt(&text, text.chars().count() - 1);
+    }
+    let padding = " ".repeat(width - display_width(&text));
+    text + &padding
+}
+
+fn to_the_second(at: Timestamp) -> Timestamp {
+    Timestamp::from_second(at.as_second()).unwrap_or(at)
+}
