@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 
 use crate::core::{Context, Job, Reply, Session, SessionKey, Settings, World, say};
 use crate::store::{Durability, HOME_VARIABLE, Locked, Newer, Shelf, Store};
-use crate::{bridge, harness, notify, os};
+use crate::{bridge, harness, notify, os, resumer};
 
 /// How long a command or a resumer waits for the state lock.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -63,7 +63,9 @@ impl App {
         }
         let Transaction { world, before, cx, locked, .. } = tx;
         let others = world.sessions.values().filter(|it| Some(&it.key) != self.resuming.as_ref());
-        let waiting = others.filter(|session| session.needs_resumer());
+        let had_resumer =
+            |it: &Session| before.sessions.get(&it.key).is_some_and(Session::needs_resumer);
+        let waiting = others.filter(|session| session.needs_resumer() || had_resumer(session));
         let (attended, lost): (Vec<_>, Vec<_>) =
             waiting.partition(|it| self.store.resumer(&it.key).is_held());
         let jobs_moved = world.sessions.values().any(|it| jobs_of(&before, &it.key) != it.jobs);
@@ -79,8 +81,9 @@ impl App {
                 self.store.resumer(&session.key).ring();
             }
         }
-        lost.into_iter()
-            .for_each(|session| self.spawn(&["resume", &session.key.to_string()], None));
+        for session in lost.into_iter().filter(|session| session.needs_resumer()) {
+            self.spawn(&["resume", &session.key.to_string()], None);
+        }
         result
     }
 
@@ -166,6 +169,15 @@ impl Transaction<'_> {
         self.before.sessions.insert(key.clone(), session.clone());
         self.world.sessions.insert(key.clone(), session);
         Ok(true)
+    }
+
+    /// Catches up with a session, whose window or whose resumer may have gone without a word.
+    pub fn look(&mut self, key: &SessionKey) -> Result<()> {
+        let store = self.store;
+        if let Some(sight) = self.load(key)?.map(|session| resumer::sight(store, session)) {
+            self.world.look(key, &sight, &self.cx);
+        }
+        Ok(())
     }
 
     pub fn is_changed(&self) -> bool {

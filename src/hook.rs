@@ -110,6 +110,10 @@ fn decide(
     heard: &Heard,
     adapter: &dyn Adapter,
 ) -> Result<Outcome> {
+    // A run of ours that outlived its resumer may have ended long before this event.
+    if tx.world.sessions.get(key).is_some_and(|session| session.run.is_some()) {
+        tx.look(key)?;
+    }
     let session = tx.world.sessions.get_mut(key).context("the session is not loaded")?;
     let is_its_holder = setup::update(session, heard);
     if !is_its_holder && matches!(heard.what, What::Event(Event::Opened { .. } | Event::Closed(_)))

@@ -33,7 +33,7 @@ impl Add {
             };
         let found = self.which.find(app)?;
         let command = Command::Queue { at, text, origin: None };
-        view::prose(&app.transact(|tx| super::obey(app, tx, &found.key, found.unknown, command))?)
+        view::prose(&app.transact(|tx| super::obey(tx, &found.key, found.unknown, command))?)
     }
 
     /// A prompt may begin with a dash, so clap gives us all that follows its first word. An option

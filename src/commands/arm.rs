@@ -59,9 +59,9 @@ impl Scope {
     fn obey(&self, app: &App, command: &Command, is_among_all: fn(&Session) -> bool) -> Result<()> {
         if !self.all {
             let found = self.which.find(app)?;
-            return view::prose(&app.transact(|tx| {
-                super::obey(app, tx, &found.key, found.unknown, command.clone())
-            })?);
+            return view::prose(
+                &app.transact(|tx| super::obey(tx, &found.key, found.unknown, command.clone()))?,
+            );
         }
         let replies = app.transact(|tx| {
             tx.load_shelf(Shelf::Idle)?;
@@ -72,9 +72,9 @@ impl Scope {
                 tx.world.sessions.values().filter(|it| fits(it)).map(|it| it.key.clone()).collect();
             let mut replies = Vec::new();
             for key in keys {
-                super::look(app, tx, &key)?;
+                tx.look(&key)?;
                 if fits(&tx.world.sessions[&key]) {
-                    replies.push(super::obey(app, tx, &key, None, command.clone())?);
+                    replies.push(super::obey(tx, &key, None, command.clone())?);
                 }
             }
             Ok(replies)

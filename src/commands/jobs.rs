@@ -25,7 +25,7 @@ pub fn act(app: &App, action: JobAction, job: &str) -> Result<()> {
     let reply = app.transact(|tx| {
         if let Target::Id(prefix) = &target {
             let (key, _) = super::find_job(tx, prefix)?;
-            super::look(app, tx, &key)?;
+            tx.look(&key)?;
         }
         tx.world.act(action, &target, None, super::caller(), &tx.cx).map_err(Error::msg)
     })?;

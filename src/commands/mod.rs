@@ -19,10 +19,10 @@ mod which;
 
 use anyhow::{Error, Result};
 
-use crate::app::{App, Transaction};
+use crate::app::Transaction;
 use crate::core::{Caller, Command, Harness, JobId, Session, SessionKey, Settings, say};
 use crate::store::Shelf;
-use crate::{harness, os, resumer, setup};
+use crate::{harness, os, setup};
 
 fn caller() -> Caller {
     let marks = |name: &str| {
@@ -37,18 +37,9 @@ fn check_variables() -> Result<()> {
     Settings::default().apply(&variables).map_err(Error::msg)
 }
 
-/// Catches up with a session, whose window may have gone without a word.
-fn look(app: &App, tx: &mut Transaction, key: &SessionKey) -> Result<()> {
-    if let Some(sight) = tx.load(key)?.map(|session| resumer::sight(app, session)) {
-        tx.world.look(key, &sight, &tx.cx);
-    }
-    Ok(())
-}
-
 /// Carries out a command for a session, which is `unknown` if no hook has reported it. The reply
 /// begins by naming it.
 fn obey(
-    app: &App,
     tx: &mut Transaction,
     key: &SessionKey,
     unknown: Option<Session>,
@@ -57,7 +48,7 @@ fn obey(
     if let (None, Some(session)) = (tx.load(key)?, unknown) {
         tx.world.sessions.insert(key.clone(), session);
     }
-    look(app, tx, key)?;
+    tx.look(key)?;
     if let Some(session) = tx.world.sessions.get_mut(key) {
         setup::take_variables(&mut session.setup);
     }

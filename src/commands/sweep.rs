@@ -8,7 +8,7 @@ pub fn run(app: &App) -> Result<()> {
     // An armed session whose harness crashed would otherwise be loaded by every hook for good.
     app.transact(|tx| {
         let keys: Vec<_> = tx.world.sessions.keys().cloned().collect();
-        keys.iter().try_for_each(|key| super::look(app, tx, key))
+        keys.iter().try_for_each(|key| tx.look(key))
     })?;
     let old = app.store.old_files(jiff::Timestamp::now());
     // A few at a time, so that no hook waits long for the lock.

@@ -124,7 +124,7 @@ impl Which {
                     continue;
                 };
                 if session.is_open() {
-                    super::look(app, tx, key)?;
+                    tx.look(key)?;
                 }
                 here.push(tx.world.sessions[key].clone());
             }

@@ -51,6 +51,12 @@ pub trait Adapter: Installer {
     /// Whether a harness process holds the session, and whether there is a way in.
     fn reach(&self, store: &Store, session: &Session) -> Reach;
 
+    /// Whether a window can be found for a session that the harness holds. It may be slow, and a
+    /// wrong no costs only a delay.
+    fn sees_window(&self, _session: &Session) -> bool {
+        true
+    }
+
     /// The name of the bridge that `process` runs for `directory`.
     fn window(&self, process: u32, _directory: &Utf8Path) -> String {
         process.to_string()

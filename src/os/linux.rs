@@ -1,5 +1,6 @@
 //! Linux, and other systems with freedesktop tools.
 
+use std::fmt::Display;
 use std::fs;
 use std::process::Command;
 
@@ -35,10 +36,28 @@ pub fn on_mains_power() -> bool {
     })
 }
 
-pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
+/// A process's name, and the fields that follow it: its state, parent, group, session and terminal.
+fn stat(process: impl Display) -> Option<(String, Vec<String>)> {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    Some((name.to_owned(), rest.split(' ').nth(1)?.parse().ok()?))
+    Some((name.to_owned(), rest.split(' ').take(5).map(str::to_owned).collect()))
+}
+
+pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
+    let (name, fields) = stat(process)?;
+    Some((name, fields.get(1)?.parse().ok()?))
+}
+
+/// Whether `program` is running in some terminal, within `place`.
+pub fn runs_in_a_terminal(program: &str, place: &Utf8Path) -> bool {
+    fs::read_dir("/proc").into_iter().flatten().flatten().any(|process| {
+        let fits = |(name, fields): (String, Vec<String>)| {
+            name == program && fields.get(4).is_some_and(|it| it != "0")
+        };
+        stat(process.file_name().display()).is_some_and(fits)
+            && fs::read_link(process.path().join("cwd"))
+                .is_ok_and(|directory| directory.starts_with(place))
+    })
 }
 
 pub fn login_item(binary: &Utf8Path, state: &Utf8Path) -> Result<LoginItem> {

@@ -40,6 +40,17 @@ pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
     (written == size).then(|| (name.collect(), info.pbi_ppid))
 }
 
+/// Whether `program` is running in some terminal. `ps` does not show in which directory.
+pub fn runs_in_a_terminal(program: &str, _place: &Utf8Path) -> bool {
+    let listed = super::run(
+        Command::new("/bin/ps").args(["-acxo", "tty=,comm="]),
+        std::time::Duration::from_secs(5),
+    );
+    let fits =
+        |line: &str| !line.starts_with('?') && line.split_whitespace().nth(1) == Some(program);
+    listed.map_or(true, |processes| processes.lines().any(fits))
+}
+
 /// launchd loads what is in `LaunchAgents` at each login, so the file is all that it takes.
 pub fn login_item(binary: &Utf8Path, state: &Utf8Path) -> Result<LoginItem> {
     let text = |path: &Utf8Path| {

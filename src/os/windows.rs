@@ -97,6 +97,11 @@ pub fn calling_process() -> Option<u32> {
     None
 }
 
+/// Not known here, so a window is taken to be there.
+pub fn runs_in_a_terminal(_program: &str, _place: &Utf8Path) -> bool {
+    true
+}
+
 pub fn wait_for_harness(process: u32) {
     open_process(process, PROCESS_SYNCHRONIZE).map(|handle| wait(&handle, INFINITE));
 }

@@ -12,7 +12,7 @@ use crate::app::App;
 use crate::core::say::{Alert, AlertKind};
 use crate::core::{Context, Delivery, Order, RunSight, Session, SessionKey, Sight, Step};
 use crate::harness::{self, Undelivered};
-use crate::store::{Lease, Newer, Post};
+use crate::store::{Lease, Newer, Post, Store};
 use crate::{notify, os, worktree};
 use headless::Run;
 
@@ -33,11 +33,16 @@ struct Resumer {
     awake: Option<(Option<os::Awake>, Lease)>,
 }
 
-/// What can be seen of a session. Only its resumer knows whether a run of ours is really gone.
-pub fn sight(app: &App, session: &Session) -> Sight {
+/// What can be seen of a session from outside its resumer, which alone can tell whether its own
+/// child has yet to start or has gone.
+pub fn sight(store: &Store, session: &Session) -> Sight {
+    let attended = session.run.is_some() && store.resumer(&session.key).is_held();
+    let run = match attended {
+        true => RunSight::Alive { last_output: jiff::Timestamp::now() },
+        false => headless::sight(store, session, None),
+    };
     let adapter = harness::adapter(session.key.harness);
-    let run = RunSight::Alive { last_output: jiff::Timestamp::now() };
-    Sight { record: adapter.record(session), reach: adapter.reach(&app.store, session), run }
+    Sight { record: adapter.record(session), reach: adapter.reach(store, session), run }
 }
 
 pub fn run(app: App, key: SessionKey, upgraded: bool) -> Result<()> {
@@ -117,7 +122,7 @@ impl Resumer {
             let session = &tx.world.sessions[key];
             let sight = Sight {
                 run: headless::sight(&app.store, session, run.as_mut()),
-                ..sight(app, session)
+                ..sight(&app.store, session)
             };
             let step = tx.world.next_step(key, &sight, &tx.cx);
             let session = tx.world.sessions[key].clone();
@@ -146,7 +151,10 @@ impl Resumer {
                 self.wait(span.unsigned_abs());
                 None
             }
-            Step::Survey => Some(Delivery::Surveyed(worktree::fingerprint(&session.setup.place))),
+            Step::Survey => Some(Delivery::Surveyed {
+                worktree: worktree::fingerprint(&session.setup.place),
+                window: adapter.sees_window(session),
+            }),
             Step::Send(Order { job, headless, .. }) => {
                 let path = store.prompt_path(&job);
                 let text = std::fs::read_to_string(&path);

@@ -61,16 +61,15 @@ fn sentences(text: &str, wrapped: bool) -> String {
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<String> {
-    // JSON escapes ESC, but lets through the control characters above it, which terminals obey too.
-    let escape = |c: char| {
-        if c > '~' && c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
-    };
-    let text = serde_json::to_string_pretty(value)?;
-    Ok(if text.contains(|c: char| c > '~' && c.is_control()) {
-        text.chars().map(escape).collect()
-    } else {
-        text
-    })
+    // JSON escapes ESC, but lets through the characters above it that terminals obey too.
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        match c > '~' && say::steers_terminal(c) {
+            true => text += &format!("\\u{:04x}", u32::from(c)),
+            false => text.push(c),
+        }
+    }
+    Ok(text)
 }
 
 /// Untrusted text, wrapped to the width. A command that ends it is kept in one piece.

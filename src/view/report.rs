@@ -51,7 +51,7 @@ fn timeline(session: &Session, since: Timestamp) -> Vec<Span> {
 
 fn reopen(session: &Session) -> String {
     let adapter = harness::adapter(session.key.harness);
-    let directory = os::quote(&session.setup.directory.as_str().replace(char::is_control, "?"));
+    let directory = os::quote(&session.setup.directory.as_str().replace(say::steers_terminal, "?"));
     format!(
         "cd {directory} && {} {} {}",
         adapter.environment().program,

@@ -133,6 +133,8 @@ pub struct Delay {
 pub enum DelayCause {
     Refused,
     Late,
+    /// The harness still holds the session, but its window seems to have gone.
+    NoWindow,
 }
 
 impl Job {

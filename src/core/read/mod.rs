@@ -25,7 +25,15 @@ use pattern;
 
 /// Lower-case text on one line, with no colour codes and with typographic marks made plain.
 fn normalise(text: &str) -> String {
+    let simplify = |c| match c {
+        '’' | '‘' | 'ʼ' => '\'',
+        '−' => '-',
+        '\u{feff}' => ' ',
+        // The full-width forms that East Asian keyboards type.
+        '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
+        _ => c,
+    };
     let plain = anstream::adapter::strip_str(text).to_string().to_lowercase();
-    let plain = plain.replace(['’', '‘', 'ʼ'], "'").replace('−', "-").replace('\u{feff}', "");
+    let plain: String = plain.chars().map(simplify).collect();
     plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -50,7 +50,7 @@ fn prose(text: &str, now: Timestamp, zone: &TimeZone) -> Option<Moment> {
         "lift",
     ];
     let fillers = pattern!(
-        r"^[a-z]*(?:[ :,~*\[]|(?:at|in|on|after|for|by|about|around|approximately|automatically|time|is)\b)*"
+        r"^[a-z]*(?:[ :,~*\[]|(?:at|in|on|after|for|by|about|around|approximately|automatically|time|is|less than|under)\b)*"
     );
     let mut cues: Vec<_> = CUES.iter().flat_map(|cue| text.match_indices(cue)).collect();
     cues.sort_unstable();

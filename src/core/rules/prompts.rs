@@ -63,7 +63,10 @@ pub fn echoed_job(session: &Session, prompt: &Prompt) -> Option<JobId> {
     if let Author::Job(id) = &prompt.author {
         return Some(id.clone());
     }
-    let copies = session.jobs.iter().filter(|job| job.copies > 0 && is_text_of(job, prompt));
+    // Continuations read alike, so their copies cannot be counted apart. Nobody types one.
+    let may_return =
+        |job: &Job| job.copies > 0 || job.is_continuation() && prompt.text.starts_with(say::MARKER);
+    let copies = session.jobs.iter().filter(|job| may_return(job) && is_text_of(job, prompt));
     copies.max_by_key(|job| job.state == JobState::Sent).map(|job| job.id.clone())
 }
 

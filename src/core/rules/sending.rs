@@ -2,9 +2,12 @@
 
 use super::{jobs, presence, prompts, stops, warmup};
 use crate::core::{
-    Cancel, Context, Ending, Fate, Hold, Job, JobId, JobState, Record, Run, Session, SessionKey,
-    Survey, Work, World, prompt_digest, say, seconds,
+    Cancel, Context, Delay, DelayCause, Ending, Fate, Hold, Job, JobId, JobState, Record, Run,
+    Session, SessionKey, Survey, Work, World, prompt_digest, say, seconds,
 };
+
+/// How long a harness may go on holding a session whose window has gone.
+const LINGERS: jiff::SignedDuration = seconds(70);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Order {
@@ -17,7 +20,11 @@ pub struct Order {
 /// What came of a [`Step`](super::Step).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delivery {
-    Surveyed(Option<String>),
+    /// `window` is false if the window seems to have gone, though the harness holds the session.
+    Surveyed {
+        worktree: Option<String>,
+        window: bool,
+    },
     /// The send was not attempted, for a reason that the user can mend.
     NotSent(JobId, String),
     /// The harness will not take the job, now or later.
@@ -67,12 +74,7 @@ impl World {
     pub fn hear(&mut self, key: &SessionKey, delivery: Delivery, cx: &Context) {
         let Some((session, within)) = self.enter(key, cx) else { return };
         match delivery {
-            Delivery::Surveyed(latest) => {
-                if let Some(stop) = &mut session.stop {
-                    let first = stop.worktree.take().map_or_else(|| latest.clone(), |it| it.first);
-                    stop.worktree = Some(Survey { first, latest, at: cx.now });
-                }
-            }
+            Delivery::Surveyed { worktree, window } => surveyed(session, worktree, window, cx),
             Delivery::NotSent(id, why) => {
                 if let Some(job) = unclaim(session, &id) {
                     job.attempts -= 1;
@@ -130,6 +132,20 @@ impl World {
             (judged, _) => judged,
         };
         self.end_turn(key, None, ending, cx);
+    }
+}
+
+fn surveyed(session: &mut Session, latest: Option<String>, window: bool, cx: &Context) {
+    if let Some(stop) = &mut session.stop {
+        let first = stop.worktree.take().map_or_else(|| latest.clone(), |it| it.first);
+        stop.worktree = Some(Survey { first, latest, at: cx.now });
+    }
+    let is_due = session.continuation().is_some_and(|job| session.due(job) <= cx.now);
+    let in_doubt = !window && is_due && session.is_open() && !session.may_go_headless();
+    let doubt = Delay { until: cx.now + LINGERS, cause: DelayCause::NoWindow };
+    let not_yet_delayed = |job: &&mut Job| job.delay.is_none_or(|delay| delay.cause != doubt.cause);
+    if let Some(job) = session.continuation_mut().filter(not_yet_delayed).filter(|_| in_doubt) {
+        job.delay = Some(doubt);
     }
 }
 

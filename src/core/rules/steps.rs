@@ -20,7 +20,7 @@ const LONGEST_WAIT: SignedDuration = seconds(30);
 pub enum Step {
     /// Wait this long at most, or until the state changes.
     Wait(SignedDuration),
-    /// Take a fingerprint of the worktree.
+    /// Take a fingerprint of the worktree, and look for the window.
     Survey,
     /// The job is claimed. Send it once the claim is on disk.
     Send(Order),
@@ -122,9 +122,9 @@ fn chore(session: &Session) -> Option<Step> {
     }
 }
 
-/// Whether the worktree should be looked at again before the continuation speaks of it.
+/// Whether to survey again before the continuation goes.
 fn is_stale(stop: &Stop, cx: &Context) -> bool {
-    stop.worktree.as_ref().is_some_and(|it| it.first.is_some() && cx.elapsed(it.at, seconds(1)))
+    stop.worktree.as_ref().is_some_and(|it| cx.elapsed(it.at, seconds(1)))
 }
 
 /// How soon to look again for what rings no bell.

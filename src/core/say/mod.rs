@@ -15,6 +15,9 @@ use super::{Context, Session};
 /// How the user calls us from a shell.
 pub const SHELL: &str = "auto-continue";
 
+/// What every continuation begins with.
+pub const MARKER: &str = "[auto-continue]";
+
 pub const WARMUP_PROMPT: &str = "Reply with the word ok.";
 
 /// The prompt that continues a session's stop.
@@ -33,7 +36,7 @@ pub fn continuation(session: &Session) -> String {
     });
     let changed = " The worktree changed while you waited, so re-read any file before you edit it.";
     let note = if stop.is_some_and(|stop| stop.worktree_changed()) { changed } else { "" };
-    format!("[auto-continue] {body}{note}")
+    format!("{MARKER} {body}{note}")
 }
 
 /// A time on the user's clock, with the date if it is not today.
@@ -72,6 +75,11 @@ pub fn tokens(count: u64) -> String {
     }
 }
 
+/// A control character, or one that reorders the text around it.
+pub fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Untrusted text on one line, with nothing in it that a terminal would act on.
 pub fn plain(text: &str) -> String {
     excerpt(text, usize::MAX)
@@ -79,11 +87,10 @@ pub fn plain(text: &str) -> String {
 
 /// The same, cut to at most `most` characters.
 pub fn excerpt(text: &str, most: usize) -> String {
-    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let visible = anstream::adapter::strip_str(text).flat_map(str::chars).filter(|c| !reorders(*c));
+    let visible = anstream::adapter::strip_str(text).flat_map(str::chars);
     let mut line = String::new();
     let mut length = 0;
-    for c in visible.map(|c| if c.is_control() || c.is_whitespace() { ' ' } else { c }) {
+    for c in visible.map(|c| if steers_terminal(c) || c.is_whitespace() { ' ' } else { c }) {
         if c == ' ' && (line.is_empty() || line.ends_with(' ')) {
             continue;
         }

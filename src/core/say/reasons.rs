@@ -83,6 +83,9 @@ fn wait(why: &Wait, session: &Session, job: &Job, cx: &Context) -> Option<String
         Wait::Delayed(DelayCause::Late) => {
             "it is late, so it gives five minutes' notice".to_owned()
         }
+        Wait::Delayed(DelayCause::NoWindow) => {
+            format!("its window seems to have gone; {harness} will tell within a minute")
+        }
         Wait::Behind(id) => format!("after {id}"),
         Wait::Turn => "waiting for the running turn to end".to_owned(),
         Wait::QuietHours => "put off until quiet_hours end".to_owned(),

@@ -5,18 +5,20 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{coded_failure, wake_file};
 use crate::core::{Author, Ending, Event, JobId, Leaving, Profile, Session, UsageWindow, read};
 use crate::harness::{Answer, Heard, Outcome, Seen, What, percent};
 use crate::os;
-use crate::store::{self, Store};
+use crate::store::{self, Durability, Store};
 
 pub const WAIT_CANCELLED: &str = "Automatic continue cancelled";
 const DID_NOT_RUN: &str = "Automatic continue did not run";
 const DROPPED: &str = "Prompt dropped by a hook";
+const WAKE_START: &str = "<task-notification>\n<summary>auto-continue";
 const WAKE_MARK: &str = "(auto-continue job ";
+const LAST_WORD: &str = "(a notice for the user, which needs no action) ";
 
 /// The limit menu follows a failed turn within moments. Later, the user has asked for it.
 const MENU_FOLLOWS_MS: f64 = 5000.0;
@@ -92,9 +94,7 @@ pub fn author(text: &str, attended: bool) -> Author {
         "<cross-session",
     ];
     if wrappers.iter().any(|tag| text.starts_with(tag)) {
-        woken()
-            .filter(|_| text.contains("<summary>auto-continue"))
-            .map_or(Author::Machine, Author::Job)
+        woken().filter(|_| text.starts_with(WAKE_START)).map_or(Author::Machine, Author::Job)
     } else if text.starts_with("Your claude.ai usage") && text.contains("Continue the task") {
         Author::Harness
     } else if attended {
@@ -120,6 +120,9 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
             Some("clear" | "resume" | "logout") => Leaving::Switch,
             _ => Leaving::Vanished,
         })),
+        "UserPromptSubmit" if let Some(truth) = last_word(&it.prompt) => {
+            What::Answered(blocked(&name, truth))
+        }
         "UserPromptSubmit" => {
             let author = author(&it.prompt, attended);
             What::submitted(it.prompt, author, turn)
@@ -188,11 +191,17 @@ pub fn answer(heard: &Heard, outcome: Outcome) -> Answer {
     let wake =
         outcome.session.as_ref().and_then(|it| Some(wake_file(&Store::locate().ok()?, &it.key)));
     let json = match (name, outcome.reply.or(outcome.block)) {
-        (_, Some(reason)) => json!({
-            "decision": "block",
-            "reason": reason,
-            "hookSpecificOutput": { "hookEventName": name, "suppressOriginalPrompt": true },
-        }),
+        (_, Some(reason)) => {
+            let is_own = matches!(&heard.what, What::Event(Event::Prompt(it)) if it.author == Author::Harness);
+            if let Some(wake) = wake.filter(|wake| is_own && !wake.exists()) {
+                let _ = store::replace(
+                    &wake,
+                    format!("{LAST_WORD}{reason}").as_bytes(),
+                    Durability::Atomic,
+                );
+            }
+            blocked(name, &reason)
+        }
         ("SessionStart" | "CwdChanged", _) => {
             // With its folder missing, the watch would report other files.
             let watched = wake
@@ -216,6 +225,23 @@ pub fn answer(heard: &Heard, outcome: Outcome) -> Answer {
         },
     };
     Answer::Json(json)
+}
+
+fn blocked(event: &str, reason: &str) -> Value {
+    let specific = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
+    json!({ "decision": "block", "reason": reason, "hookSpecificOutput": specific })
+}
+
+/// With no mod to correct it, the only text that can follow Claude Code's "did not resume" is the
+/// reason for another blocked prompt. So we wake the session with the truth, and block that.
+fn last_word(prompt: &str) -> Option<&str> {
+    prompt
+        .strip_prefix(WAKE_START)?
+        .split_once(LAST_WORD)
+        .filter(|(before, _)| !before.contains(WAKE_MARK))?
+        .1
+        .lines()
+        .next()
 }
 
 /// While the limit menu is open, no prompt gets through.

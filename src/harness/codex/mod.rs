@@ -18,6 +18,7 @@ use super::{
 };
 use crate::core::{Ending, Job, JobId, Reach, Record, Session};
 use crate::store::{self, Post, Store};
+use crate::{os, setup};
 use app_server::{AppServer, Refusal};
 
 pub struct Codex;
@@ -25,6 +26,10 @@ pub struct Codex;
 /// What marks a job's entry in Codex's queue.
 fn queue_mark(job: &JobId) -> String {
     format!("auto-continue-{job}-")
+}
+
+fn has_daemon(session: &Session) -> bool {
+    session.setup.launch.config_dir.join("app-server-control/app-server-control.sock").exists()
 }
 
 /// Codex takes any other id for the name of a thread, and starts a new one if there is none.
@@ -81,7 +86,7 @@ impl Adapter for Codex {
         let mut rollouts = days.iter().flat_map(|day| store::entries(day));
         let Some(path) = rollouts.find(|path| path.as_str().ends_with(&ending)) else { return };
         let context = rollout::context(&path);
-        context.directory.inspect(|directory| crate::setup::move_to(&mut session.setup, directory));
+        context.directory.inspect(|directory| setup::move_to(&mut session.setup, directory));
         session.setup.profile.update(context.profile);
         session.setup.transcript = Some(path);
     }
@@ -91,7 +96,20 @@ impl Adapter for Codex {
         let locks = session.setup.launch.config_dir.join("thread-writer-locks");
         let lock = locks.join(format!("{}.lock", session.key.id()));
         let open = if locks.is_dir() { Post::is_locked(&lock) } else { session.is_open() };
-        if open { Reach::Inside { idle: false } } else { Reach::Closed }
+        // Only the daemon can be told to start a queue that Esc has paused.
+        let is_paused = || session.setup.transcript.as_deref().is_some_and(rollout::ends_with_esc);
+        match open {
+            false => Reach::Closed,
+            true if !has_daemon(session) && is_paused() => Reach::Blocked(
+                "without its daemon, Codex takes nothing after Esc; it goes once you type anything there".to_owned(),
+            ),
+            true => Reach::Inside { idle: false },
+        }
+    }
+
+    /// The daemon holds a session for a minute after its window has gone, and does not say so.
+    fn sees_window(&self, session: &Session) -> bool {
+        !has_daemon(session) || os::runs_in_a_terminal("codex", &session.setup.place)
     }
 
     fn deliver(

@@ -221,3 +221,11 @@ pub fn usage(path: &Utf8Path) -> Vec<UsageWindow> {
     let mut lines = lines_backwards::<Line>(path, 32 << 10);
     lines.find(|line| line.kind() == "token_count").map(|line| line.windows()).unwrap_or_default()
 }
+
+/// Whether nothing at all, not even a blocked prompt, has followed an interrupted turn.
+pub fn ends_with_esc(path: &Utf8Path) -> bool {
+    let mut lines = lines_backwards::<Line>(path, 32 << 10);
+    let last =
+        lines.find(|line| matches!(line.kind(), "task_started" | "task_complete" | "turn_aborted"));
+    last.is_some_and(|line| line.kind() == "turn_aborted")
+}

@@ -17,9 +17,8 @@ use crate::store::{self, Durability};
 
 const COMMAND: &str = include_str!("../../../.cursor-plugin/commands/auto-continue.md");
 
-/// The file may be a link into the user's dotfiles, and must stay one.
 fn hooks_path() -> Utf8PathBuf {
-    os::real_path(&Cursor.environment().config_dir().join("hooks.json"))
+    Cursor.environment().config_dir().join("hooks.json")
 }
 
 fn command_path() -> Utf8PathBuf {
@@ -67,10 +66,11 @@ fn merge(ours: Map<String, Value>) -> Result<bool> {
     let before = read_settings(&path)?;
     let after = merged(before.clone(), ours)
         .with_context(|| format!("{path} is not a hooks file, so it was left as it is"))?;
-    if after == json!({ "version": 1, "hooks": {} }) && after != before {
+    if after == json!({ "version": 1, "hooks": {} }) && after != before && !path.is_symlink() {
         store::remove(&path)?;
     } else if after != before {
-        rewrite(&path, &format!("{after:#}\n"))
+        // It may be a link into the user's dotfiles, and must stay one.
+        rewrite(&os::real_path(&path), &format!("{after:#}\n"))
             .with_context(|| format!("could not write {path}"))?;
     }
     Ok(after != before)

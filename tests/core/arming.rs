@@ -1,0 +1,199 @@
+//! Arming, stops, continuations and the cap.
+
+use auto_continue::core::say::AlertKind;
+use auto_continue::core::*;
+use rstest::rstest;
+
+use crate::desk::{Desk, at, key, span};
+
+#[test]
+fn an_unarmed_stop_says_how_to_arm_and_arming_then_schedules() {
+    let mut desk = Desk::new();
+    desk.writes("a");
+    let news = desk.news("a", |desk| desk.limit("a", Some("03:00"), true));
+    assert_eq!(news.notices, ["To resume this session after the reset, type /auto-continue"]);
+    assert_eq!((desk.session("a").state(), desk.step("a")), (SessionState::Off, Step::Exit));
+
+    desk.session("a").tokens = Some(84_200);
+    let reply = desk.types("a", "");
+    let id = desk.id("a");
+    assert_eq!(
+        reply,
+        format!(
+            "Auto-continue armed, resumes around 03:00 (in 2h 0m). It will re-read about 84k tokens. To cancel: /auto-continue cancel {id}"
+        )
+    );
+    assert_eq!(
+        (desk.session("a").state(), desk.due("a")),
+        (SessionState::Scheduled, at("03:00:15"))
+    );
+}
+
+#[test]
+fn nothing_goes_before_the_margin_has_passed() {
+    let mut desk = Desk::stopped("");
+    desk.go_to("03:00:14");
+    assert_eq!(desk.sends("a"), None);
+    desk.go_to("03:00:15");
+    let text = desk.sends("a").unwrap();
+    assert!(
+        text.starts_with("[auto-continue] This message is automatic.")
+            && text.contains("subagents")
+    );
+    desk.ends("a", Ending::Healthy);
+    assert_eq!(
+        (desk.states("a"), desk.session("a").state()),
+        (vec![JobState::Done], SessionState::On)
+    );
+}
+
+#[test]
+fn arm_all_leaves_out_scripts_and_sessions_that_were_turned_off() {
+    let mut desk = Desk::with("arm = 'all'");
+    desk.session("person");
+    desk.session("script").setup.attended = false;
+    desk.types("off", "off");
+    let armed = ["person", "script", "off"].map(|name| {
+        desk.world.arm_by_default(&key(name), None, &desk.cx);
+        desk.session(name).armed().is_some()
+    });
+    assert_eq!(armed, [true, false, false]);
+}
+
+#[test]
+fn the_transcript_sharpens_a_time_that_a_hook_gave_to_the_minute() {
+    let mut desk = Desk::new();
+    desk.types("a", "on");
+    desk.writes("a");
+    let exact = desk.failure(FailureKind::UsageLimit, Some(at("03:00:40")));
+    let failure = Failure { reset: Some(Moment::rough(at("03:00"))), ..exact.clone() };
+    let failing = Event::Failing { turn: Some("1".into()), failure, ends_turn: true };
+    assert!(desk.news("a", |desk| drop(desk.event("a", failing.clone()))).notices.is_empty());
+    assert_eq!(desk.due("a"), at("03:01"));
+
+    let ending = Some(Ending::Failed { failure: exact, worked: true });
+    let record =
+        Record { turn: Some("1".into()), active_at: desk.cx.now, ending, ..Record::default() };
+    let news = desk.news("a", |desk| desk.world.read_record(&key("a"), &record, &desk.cx));
+    assert_eq!(news.notices.len(), 1);
+    desk.event("a", failing);
+    assert_eq!((desk.due("a"), desk.states("a").len()), (at("03:00:55"), 1));
+}
+
+#[test]
+fn the_previous_stops_record_is_not_taken_for_this_ones() {
+    let mut desk = Desk::stopped("");
+    let failure = desk.failure(FailureKind::UsageLimit, Some(at("03:00")));
+    let ending = Some(Ending::Failed { failure, worked: true });
+    let stale =
+        Record { turn: Some("1".into()), active_at: desk.cx.now, ending, ..Record::default() };
+    desk.pass("10s");
+    desk.writes("a");
+    let failure = desk.failure(FailureKind::UsageLimit, Some(at("08:00")));
+    desk.event("a", Event::Failing { turn: Some("2".into()), failure, ends_turn: true });
+    desk.world.read_record(&key("a"), &stale, &desk.cx);
+    assert_eq!(desk.due("a"), at("08:00:15"));
+}
+
+#[test]
+fn a_limit_with_no_time_waits_twice_as_long_each_time() {
+    let mut desk = Desk::new();
+    desk.types("a", "on");
+    desk.writes("a");
+    for wait in ["30m", "1h", "2h"] {
+        desk.limit("a", None, false);
+        assert_eq!(desk.wait("a"), span(wait));
+        desk.resumes("a");
+    }
+}
+
+#[rstest]
+#[case::arming("on")]
+#[case::releasing("release")]
+#[case::queueing("at +100h later")]
+fn a_far_reset_is_held_until_the_user_has_seen_it(#[case] command: &str) {
+    let mut desk = Desk::new();
+    desk.types("a", "on");
+    desk.writes("a");
+    desk.fails("a", FailureKind::UsageLimit, Some(at("02:00") + span("24h")), true);
+    assert_eq!(desk.states("a"), [JobState::Held(Hold::FarReset)]);
+    assert!(desk.types("a", command).contains("Jan"), "the reply must give the date");
+    assert_eq!(desk.states("a")[0], JobState::Scheduled);
+}
+
+#[test]
+fn a_message_of_the_users_replaces_all_but_the_marker() {
+    let mut desk = Desk::stopped("");
+    let arm = Arm { message: Some("Go on, in French.".to_owned()), ..Arm::default() };
+    desk.world
+        .obey(&key("a"), Command::On(arm), Caller { command: "ac", is_person: true }, &desk.cx)
+        .unwrap();
+    assert_eq!(desk.resumes("a"), "[auto-continue] Go on, in French.");
+}
+
+#[rstest]
+#[case::off(|desk: &mut Desk| drop(desk.types("a", "off")), Cancel::Off)]
+#[case::cancel(|desk: &mut Desk| drop(desk.types("a", "cancel")), Cancel::User)]
+#[case::a_message(|desk: &mut Desk| drop(desk.writes("a")), Cancel::Message)]
+#[case::esc(|desk: &mut Desk| drop(desk.event("a", Event::WaitCancelled)), Cancel::WaitCancelled)]
+#[case::exit(|desk: &mut Desk| drop(desk.event("a", Event::Closed(Leaving::Exit))), Cancel::Left)]
+#[case::clear(|desk: &mut Desk| drop(desk.event("a", Event::Closed(Leaving::Switch))), Cancel::Left)]
+#[case::rewind(|desk: &mut Desk| drop(desk.event("a", Event::Rewound)), Cancel::Left)]
+#[case::a_healthy_turn(|desk: &mut Desk| { desk.prompt("a", Author::Machine, "task done"); desk.ends("a", Ending::Healthy) }, Cancel::MovedOn)]
+fn walking_away_stops_us_and_the_harness(#[case] walk_away: fn(&mut Desk), #[case] why: Cancel) {
+    let mut desk = Desk::stopped("");
+    walk_away(&mut desk);
+    desk.go_to("03:01");
+    assert_eq!((desk.states("a"), desk.step("a")), (vec![JobState::Cancelled(why)], Step::Exit));
+    assert!(!desk.own_continuation("a"));
+}
+
+#[test]
+fn our_commands_and_task_notifications_cancel_nothing() {
+    let mut desk = Desk::stopped("");
+    desk.types("a", "status");
+    desk.prompt("a", Author::Machine, "a task has ended");
+    assert_eq!(desk.states("a"), [JobState::Scheduled]);
+}
+
+fn stop_after_work(desk: &mut Desk) {
+    desk.fails("a", FailureKind::UsageLimit, Some(desk.cx.now + span("1h")), true);
+}
+
+#[test]
+fn three_continuations_meet_the_cap_and_a_message_lifts_it() {
+    let mut desk = Desk::stopped("");
+    desk.resumes("a");
+    let news = desk.news("a", stop_after_work);
+    assert!(news.footer.flatten().unwrap().ends_with("part 2 pending"));
+    desk.cx.now = desk.due("a") - span("5s");
+    assert!(desk.own_continuation("a"), "the harness's own continuation counts too");
+    stop_after_work(&mut desk);
+    desk.resumes("a");
+    let news = desk.news("a", stop_after_work);
+    assert_eq!(news.alerts[0].event, AlertKind::Capped);
+    assert!(news.notices[0].contains("Any message re-enables"));
+
+    desk.pass("2h");
+    assert_eq!((desk.session("a").state(), desk.step("a")), (SessionState::Capped, Step::Exit));
+    assert!(!desk.own_continuation("a"));
+    desk.writes("a");
+    stop_after_work(&mut desk);
+    assert_eq!(desk.session("a").state(), SessionState::Scheduled);
+}
+
+#[test]
+fn a_person_can_reset_the_cap_with_a_command_and_an_agent_cannot() {
+    let mut desk = Desk::stopped("");
+    for _ in 0..3 {
+        desk.resumes("a");
+        stop_after_work(&mut desk);
+    }
+    let agent = Caller { command: "ac", is_person: false };
+    desk.world.obey(&key("a"), Command::On(Arm::default()), agent, &desk.cx).unwrap();
+    assert_eq!(desk.session("a").state(), SessionState::Capped);
+    desk.types("a", "status");
+    assert_eq!(desk.session("a").state(), SessionState::On, "it resets the cap, and nothing else");
+    desk.types("a", "on");
+    assert_eq!(desk.session("a").state(), SessionState::Scheduled);
+}
