@@ -9,12 +9,13 @@ type Answer = {
   reason?: string;
   /** What to show in place of a notice or a menu. */
   instead?: string;
+  footer?: string | null;
 };
 
-type Mail = { session: string } & (
-  | { type: "prompt" | "notice"; text: string }
-  | { type: "footer"; text: string | null }
-);
+type Mail =
+  | { type: "ready" }
+  | { type: "prompt" | "notice"; session: string; text: string }
+  | { type: "footer"; session: string; text: string | null };
 
 const COMMANDS = [
   {
@@ -26,7 +27,6 @@ const COMMANDS = [
   { name: "auto-continue-cancel", description: "Cancel a job", argumentHint: "<id | all>" },
 ];
 
-const footers = new Map<string, string | null>();
 let failedAt = 0;
 let lastDrop: string | undefined;
 
@@ -52,16 +52,14 @@ function show($: EngineInterface, text: string): void {
 }
 
 async function showFooter($: EngineInterface): Promise<void> {
-  $.ui.status(footers.get(await $.session.id()) ?? undefined);
+  $.ui.status((await ask($, "ModFooter")).footer ?? undefined);
 }
 
 async function deliver($: EngineInterface, mail: Mail): Promise<void> {
-  if (mail.type === "footer") {
-    footers.set(mail.session, mail.text);
-    return showFooter($);
-  }
+  if (mail.type === "ready") return showFooter($);
   // After /clear or /resume this window holds another conversation.
   if (mail.session !== (await $.session.id())) return;
+  if (mail.type === "footer") return $.ui.status(mail.text ?? undefined);
   if (mail.type === "notice") return show($, mail.text);
   $.prompt.submit({ text: mail.text, asUser: true }).catch((error) => show($, String(error)));
 }
@@ -69,7 +67,10 @@ async function deliver($: EngineInterface, mail: Mail): Promise<void> {
 /** Relays the bridge's mail for as long as Claude Code runs, and restarts a bridge that is killed. */
 async function listen($: EngineInterface): Promise<void> {
   const env = await $.process.hookEnv();
-  const bridge = $.process.spawn({ argv: [binary($), "bridge", "claude", `${env.CLAUDE_PID}`], env });
+  const bridge = $.process.spawn({
+    argv: [binary($), "bridge", "claude", `${env.CLAUDE_PID}`],
+    env,
+  });
   let unread = "";
   let next = await bridge.next();
   for (; !next.done; next = await bridge.next()) {

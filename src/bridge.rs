@@ -1,6 +1,7 @@
 //! The bridge: a child of an open harness that hands its mail to our plugin, one JSON line each.
 //!
-//! It sleeps without a timer, and its lease is how others know that the window has a way in.
+//! It reads no state and sleeps without a timer. Its lease is how others know that the window has
+//! a way in.
 
 use std::io::Write;
 use std::time::Duration;
@@ -8,8 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::app::App;
-use crate::core::say::{self, News};
+use crate::core::say::News;
 use crate::core::{Harness, JobId, Session};
 use crate::store::Store;
 use crate::{harness, os};
@@ -40,8 +40,8 @@ pub fn show(store: &Store, session: &Session, news: &News) {
     }
 }
 
-pub fn run(app: &App, harness: Harness, process: u32) -> Result<()> {
-    let post = app.store.bridge(&harness::adapter(harness).window(process, &os::current_dir()?));
+pub fn run(store: &Store, harness: Harness, process: u32) -> Result<()> {
+    let post = store.bridge(&harness::adapter(harness).window(process, &os::current_dir()?));
     // A reloaded plugin's new bridge waits for the old one to go.
     let Some(lease) = post.claim(Duration::from_secs(5))? else { return Ok(()) };
     // What is there already was meant for an earlier process with this id.
@@ -53,17 +53,7 @@ pub fn run(app: &App, harness: Harness, process: u32) -> Result<()> {
         std::process::exit(0);
     });
 
-    let mut mail = app
-        .transact(|tx| {
-            let here =
-                |it: &&Session| it.key.harness == harness && it.setup.process == Some(process);
-            let footers = tx.world.sessions.values().filter(here).map(|session| {
-                format!("{}\n", footer(session, say::footer(&tx.world, session, &tx.cx).as_deref()))
-            });
-            Ok(footers.collect::<String>())
-        })
-        .unwrap_or_default();
-    let mut stdout = std::io::stdout();
+    let (mut stdout, mut mail) = (std::io::stdout(), format!("{}\n", json!({ "type": "ready" })));
     while stdout.write_all(mail.as_bytes()).and_then(|()| stdout.flush()).is_ok() {
         lease.bell.wait(None);
         mail = post.collect()?;

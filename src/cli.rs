@@ -4,17 +4,17 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    add, arm, demo, doctor, explain, install, jobs, list, log, recovery, report, sweep, uninstall,
-    wait, warmup,
+    add, arm, demo, doctor, explain, install, jobs, list, log, recovery, report, uninstall, wait,
+    warmup,
 };
-use crate::core::{Harness, JobAction, SessionKey};
+use crate::core::JobAction;
 use crate::store::Store;
-use crate::{bridge, hook, notify, resumer, view};
+use crate::{hook, view};
 
 const EXAMPLES: &str = "\
 Resumes a coding agent's session after its usage limit resets.
@@ -110,22 +110,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// What harnesses call, with one JSON event on stdin
     Hook { harness: Option<String> },
-
-    #[command(hide = true)]
-    Bridge { harness: Harness, process: u32 },
-    #[command(hide = true)]
-    Resume {
-        session: SessionKey,
-        /// Started by a resumer that met newer state.
-        #[arg(long)]
-        upgraded: bool,
-    },
-    #[command(hide = true)]
-    Revive { state: Utf8PathBuf },
-    #[command(hide = true)]
-    Notify,
-    #[command(hide = true)]
-    Sweep,
 }
 
 pub fn run() -> ExitCode {
@@ -140,14 +124,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<ExitCode> {
-    let store = match &command {
-        Command::Revive { state } => Store::at(state),
-        _ => Store::locate()?,
-    };
-    let app = App::new(store.clone())?;
-    // These have no terminal to complain on.
-    let unattended =
-        |result: Result<()>| result.inspect_err(|error| store.log_failure(&format!("{error:#}")));
+    let app = App::new(Store::locate()?)?;
     match command {
         Command::On(it) => it.run(&app)?,
         Command::Off(it) => it.run(&app)?,
@@ -175,11 +152,6 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             view::print(String::from_utf8_lossy(&script).trim_end())?;
         }
         Command::Hook { harness } => return Ok(hook::run(harness.as_deref())),
-        Command::Bridge { harness, process } => unattended(bridge::run(&app, harness, process))?,
-        Command::Resume { session, upgraded } => unattended(resumer::run(app, session, upgraded))?,
-        Command::Revive { .. } => unattended(app.transact(|_| Ok(())))?,
-        Command::Notify => unattended(notify::deliver(&app))?,
-        Command::Sweep => unattended(sweep::run(&app))?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,11 +3,11 @@
 //! Whatever goes wrong, a hook exits 0. Any other code would tell the harness to do something.
 
 use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow};
 
 use crate::app::{App, Transaction};
 use crate::core::{Armed, Event, Harness, Session, SessionKey, say};
@@ -21,33 +21,45 @@ const MAX_EVENT_BYTES: usize = 32 << 20;
 const PATIENCE: Duration = Duration::from_millis(2500);
 
 pub fn run(harness: Option<&str>) -> ExitCode {
-    let answer = guarded(|| answer(harness)).unwrap_or_else(|error| {
-        log(harness.unwrap_or_default(), &error);
+    on_panic(|_| Answer::Nothing);
+    let answer = answer(harness).unwrap_or_else(|error| {
+        log(&error.context(format!("hook {}", harness.unwrap_or_default())));
         Answer::Nothing
     });
+    ExitCode::from(give(answer))
+}
+
+/// Prints the answer, and returns its exit code.
+fn give(answer: Answer) -> u8 {
     match answer {
         Answer::Nothing => {}
         Answer::Json(json) => drop(std::io::stdout().write_all(format!("{json}\n").as_bytes())),
         Answer::Rewake(prompt) => {
             let _ = std::io::stderr().write_all(prompt.as_bytes());
-            return ExitCode::from(2);
+            return 2;
         }
     }
-    ExitCode::SUCCESS
+    0
 }
 
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("an internal error")))
+/// Makes a bug of ours end like any other failure.
+fn on_panic(answer: impl Fn(&Error) -> Answer + Send + Sync + 'static) {
+    std::panic::set_hook(Box::new(move |panic| {
+        let error = anyhow!("a hook {panic}");
+        log(&error);
+        give(answer(&error));
+        std::process::exit(0);
+    }));
 }
 
-fn log(harness: &str, error: &anyhow::Error) {
+fn log(error: &Error) {
     if let Ok(store) = Store::locate() {
-        store.log_failure(&format!("hook {harness}: {error:#}"));
+        store.log_failure(&format!("{error:#}"));
     }
 }
 
 fn answer(harness: Option<&str>) -> Result<Answer> {
-    let harness: Harness = harness.unwrap_or_default().parse().map_err(anyhow::Error::msg)?;
+    let harness: Harness = harness.unwrap_or_default().parse().map_err(Error::msg)?;
     let adapter = harness::adapter(harness);
     let input = os::read_stdin(MAX_EVENT_BYTES)?.context("the event is larger than 32 MiB")?;
     let Some(heard) = adapter.parse(&input).context("could not read the event")? else {
@@ -56,15 +68,22 @@ fn answer(harness: Option<&str>) -> Result<Answer> {
     if let What::Answered(json) = heard.what {
         return Ok(Answer::Json(json));
     }
-    let outcome = guarded(|| apply(harness, &heard)).unwrap_or_else(|error| {
-        log(harness.name(), &error);
-        failure(&heard.what, &error)
-    });
-    Ok(adapter.answer(&heard, outcome))
+    let heard: &Heard = Box::leak(Box::new(heard));
+    let failed =
+        move |error: &Error| harness::adapter(harness).answer(heard, failure(&heard.what, error));
+    on_panic(failed);
+    Ok(match apply(harness, heard) {
+        Ok(outcome) => adapter.answer(heard, outcome),
+        Err(error) => {
+            let answer = failed(&error);
+            log(&error.context(format!("hook {harness}")));
+            answer
+        }
+    })
 }
 
 /// A command of ours must not reach the model, and a session must not seem protected if it is not.
-fn failure(what: &What, error: &anyhow::Error) -> Outcome {
+fn failure(what: &What, error: &Error) -> Outcome {
     let cause = say::plain(&format!("{error:#}"));
     match what {
         What::Command { .. } => {
@@ -79,7 +98,7 @@ fn failure(what: &What, error: &anyhow::Error) -> Outcome {
 }
 
 fn apply(harness: Harness, heard: &Heard) -> Result<Outcome> {
-    let key = SessionKey::new(harness, &heard.session).map_err(anyhow::Error::msg)?;
+    let key = SessionKey::new(harness, &heard.session).map_err(Error::msg)?;
     // Our own headless run is judged by its resumer, and neither opens nor closes the session.
     let own_run = os::variable(harness::OWN_RUN).and_then(|key| key.parse::<SessionKey>().ok());
     if own_run.is_some_and(|run| run == key || run.is_warmup()) {
@@ -147,13 +166,15 @@ fn decide(
             (outcome.block, outcome.notice) = (response.block, response.notice);
             if matches!(event, Event::Failing { .. }) {
                 read_transcript(tx, key, adapter);
-                outcome.footer = say::footer(&tx.world, &tx.world.sessions[key], &tx.cx);
             }
         }
         What::Question | What::Answered(_) => {}
     }
     if !heard.usage.is_empty() {
         tx.world.observe(key, Event::Usage(heard.usage.clone()), &tx.cx);
+    }
+    if matches!(heard.what, What::Question | What::Event(Event::Failing { .. })) {
+        outcome.footer = say::footer(&tx.world, &tx.world.sessions[key], &tx.cx);
     }
     outcome.session = tx.world.sessions.get(key).cloned();
     Ok(outcome)

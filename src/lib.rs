@@ -4,6 +4,7 @@
 //! Start at [`hook`] to follow an event, or at [`core`] to find a rule.
 
 pub mod app;
+pub mod background;
 mod bridge;
 pub mod cli;
 mod commands;

@@ -32,7 +32,7 @@ type Answer = { reason?: string; systemMessage?: string };
 type Profile = Record<"provider" | "model" | "effort" | "agent", string | null>;
 type Mail = { session: string; text: string } & (
   | { type: "prompt"; job: string; profile: Profile }
-  | { type: "notice" | "footer" }
+  | { type: "notice" | "footer" | "ready" }
 );
 
 const COMMANDS: Record<string, string> = {
@@ -66,7 +66,13 @@ function runHook(event: object): Promise<Answer> {
   });
 }
 
-export const AutoContinue = async ({ client, directory }: { client: Client; directory: string }) => {
+export const AutoContinue = async ({
+  client,
+  directory,
+}: {
+  client: Client;
+  directory: string;
+}) => {
   const attended = !process.argv.slice(2).includes("run");
   const infos = new Map<string, SessionInfo>();
   const roots = new Set<string>();
@@ -90,7 +96,14 @@ export const AutoContinue = async ({ client, directory }: { client: Client; dire
       const session = await rootOf(id);
       roots.add(session.id);
       const window = { process: process.pid, directory, attended };
-      const answer = await runHook({ hook, session, child: session.id !== id, window, payload, prompt });
+      const answer = await runHook({
+        hook,
+        session,
+        child: session.id !== id,
+        window,
+        payload,
+        prompt,
+      });
       if (answer.systemMessage) toast(answer.systemMessage);
       return answer;
     });
@@ -141,10 +154,19 @@ export const AutoContinue = async ({ client, directory }: { client: Client; dire
       }
     },
 
-    async "command.execute.before"(input: { command: string; sessionID: string; arguments: string }) {
+    async "command.execute.before"(input: {
+      command: string;
+      sessionID: string;
+      arguments: string;
+    }) {
       if (!Object.hasOwn(COMMANDS, input.command)) return;
       infos.delete(input.sessionID);
-      const { reason } = await tell("command", input.sessionID, {}, `/${input.command} ${input.arguments}`);
+      const { reason } = await tell(
+        "command",
+        input.sessionID,
+        {},
+        `/${input.command} ${input.arguments}`,
+      );
       toast(reason ?? "The binary did not answer. In a shell, run: auto-continue doctor");
       // Throwing is the only way to keep a command from the model.
       throw new Error("handled by auto-continue");

@@ -82,14 +82,16 @@ impl<'a> Machine<'a> {
     fn round(&mut self) {
         let (home, mut samples) = (self.home, Vec::new());
         let mut note = |name: String, target, took| samples.push((name, target, took));
-        // The resumer that a case starts or ends would share the cores with the next case.
+        // The resumer that a case starts or ends would share the cores with the next case. So each
+        // starts on an idle machine, as a real hook does, and so does the floor.
         let rest = || std::thread::sleep(Duration::from_millis(8));
+        rest();
         note("`/bin/true`".to_owned(), None, run(&mut home.external("/bin/true"), "").took);
         for (wire, harness) in self.wires.iter_mut().zip(Harness::ALL) {
             let mut timed = |event: &str, target, step: &dyn Fn(&mut Wire)| {
+                rest();
                 step(wire);
                 note(format!("{}: {event}", harness.label()), Some(target), wire.took.get());
-                rest();
             };
             match harness {
                 Claude | Codex => timed("session start", HEALTHY, &|it| {
@@ -120,6 +122,7 @@ impl<'a> Machine<'a> {
             wire.close();
             note(format!("{}: session end", harness.label()), Some(HEALTHY), wire.took.get());
         }
+        rest();
         note(
             "`add`".to_owned(),
             Some(WRITING),
@@ -132,6 +135,7 @@ impl<'a> Machine<'a> {
 
         let ignored =
             self.wires[1].own("hook-post-model-request-completed.json", &json!({}))[0].to_string();
+        rest();
         let mut launcher = home.external(concat!(env!("CARGO_MANIFEST_DIR"), "/hooks/launch"));
         note(
             "Codex: model request, through the launcher".to_owned(),

@@ -187,7 +187,7 @@ pub struct Outcome {
     pub mid_turn: bool,
     pub block: Option<String>,
     pub notice: Option<String>,
-    /// What is pending after a stop.
+    /// What is pending, after a stop or in answer to a question.
     pub footer: Option<String>,
     pub session: Option<Session>,
 }

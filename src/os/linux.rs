@@ -9,6 +9,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::LoginItem;
 
+// Linking the unwinder in spares every hook the loading of a shared library.
+#[cfg(target_env = "gnu")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
+unsafe extern "C" {}
+
 pub const NOTIFIER: &str = "notify-send";
 
 pub fn notifier(title: &str, message: &str) -> Command {

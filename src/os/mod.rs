@@ -102,6 +102,15 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<String> {
     Ok(String::from_utf8_lossy(&stdout).into_owned())
 }
 
+/// Gives freed memory back before a long wait. Other allocators than glibc's do so unasked.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call only returns free pages to the system.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Reads standard input, or returns `None` as soon as it proves longer than `limit`.
 pub fn read_stdin(limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut input = Vec::new();

@@ -97,6 +97,7 @@ impl Resumer {
     }
 
     fn wait(&self, limit: Duration) {
+        os::release_memory();
         self.lease.iter().for_each(|lease| lease.bell.wait(Some(limit)));
     }
 

@@ -191,10 +191,9 @@ fn a_rewind_sends_nothing() {
     let rewind = |window: &Window| {
         window.submit("/rewind");
         window.shows("(current)");
-        window.press("Up");
-        window.press("Enter");
-        window.shows("Restore conversation");
-        window.press("Enter");
+        window.press_until("Up", || window.screen().contains("❯ do the work No code"));
+        window.press_until("Enter", || window.screen().contains("Restore conversation"));
+        window.press_until("Enter", || !window.screen().contains("Restore conversation"));
     };
     stays_asleep(&Machine::with(&["claude"]), rewind, "cancelled");
 }
@@ -369,11 +368,7 @@ fn a_job_shows_that_it_needs_approval() {
         read("alerts").contains("\"needs_approval\"").then_some(())
     });
     assert_eq!(machine.job("running")["reason"], "needs approval");
-    // The dialog ignores keys for a moment after it opens.
-    eventually("the approval", now() + 30.0, || {
-        window.press("Enter");
-        fs::exists(format!("{PROJECT}/written.txt")).unwrap().then_some(())
-    });
+    window.press_until("Enter", || fs::exists(format!("{PROJECT}/written.txt")).unwrap());
     machine.job("done");
 }
 

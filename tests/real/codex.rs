@@ -29,12 +29,8 @@ pub fn open<'a>(machine: &'a Machine, arguments: &str) -> Window<'a> {
         if trusted { "Ask Codex" } else { "Hooks need review" },
     );
     if !trusted {
-        window.press("Down");
-        window.shows("› 2. Trust all");
-        window.press("Enter");
-        eventually("trust", now() + 30.0, || {
-            read(".codex/config.toml").contains("trusted_hash").then_some(())
-        });
+        window.press_until("Down", || window.screen().contains("› 2. Trust all"));
+        window.press_until("Enter", || read(".codex/config.toml").contains("trusted_hash"));
     }
     window.shows("? for shortcuts");
     window

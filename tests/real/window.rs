@@ -56,6 +56,17 @@ impl<'a> Window<'a> {
         self.tmux("send-keys", &[key]);
     }
 
+    /// Presses a key until it has had its effect. A dialog ignores keys for a moment after it opens.
+    #[track_caller]
+    pub fn press_until(&self, key: &str, done: impl Fn() -> bool) {
+        eventually(&format!("{key} to take effect"), now() + 40.0, || {
+            self.press(key);
+            let soon = now() + 3.0;
+            eventually("a moment", soon + 30.0, || (done() || now() > soon).then(&done))
+                .then_some(())
+        });
+    }
+
     /// Types without submitting.
     #[track_caller]
     pub fn draft(&self, text: &str) {

@@ -138,7 +138,7 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
         "FileChanged" if it.file_path.is_some_and(|path| path.extension() == Some("wake")) => {
             What::Question
         }
-        "CwdChanged" | "ModUsage" => What::Question,
+        "CwdChanged" | "ModUsage" | "ModFooter" => What::Question,
         "ModCommand" => {
             let arguments = read::arguments(&it.prompt).unwrap_or_default();
             What::Command { arguments, turn: None, ends_own_wait: false }
@@ -210,6 +210,7 @@ pub fn answer(heard: &Heard, outcome: Outcome) -> Answer {
             outcome.notice.into_iter().for_each(|notice| json["systemMessage"] = notice.into());
             json
         }
+        ("ModFooter", _) => json!({ "footer": outcome.footer }),
         ("FileChanged", _) => return wake.and_then(take).map_or(Answer::Nothing, Answer::Rewake),
         ("ModLimitMenu", _) if outcome.session.as_ref().is_some_and(has_use_for_the_window) => {
             json!({ "instead": "" })
