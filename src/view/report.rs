@@ -78,7 +78,10 @@ impl Night {
                 .iter()
                 .filter(|job| !job.is_finished() || job.since >= since)
                 .collect();
-            if jobs.is_empty() && timeline.iter().all(|span| span.phase == Phase::Working) {
+            let has_news = |job: &&Job| job.state != JobState::Scheduled || job.attempts > 0;
+            if !jobs.iter().any(has_news)
+                && timeline.iter().all(|span| span.phase == Phase::Working)
+            {
                 continue;
             }
             let limited = timeline.iter().filter(|span| span.phase == Phase::Limited);

@@ -11,7 +11,7 @@ fn an_unarmed_stop_says_how_to_arm_and_arming_then_schedules() {
     let mut desk = Desk::new();
     desk.writes("a");
     let news = desk.news("a", |desk| desk.limit("a", Some("03:00"), true));
-    assert_eq!(news.notices, ["To resume this session after the reset, type /auto-continue"]);
+    assert_eq!(news.notices, ["To resume this session after the reset, type /auto-continue on"]);
     assert_eq!((desk.session("a").state(), desk.step("a")), (SessionState::Off, Step::Exit));
 
     desk.session("a").tokens = Some(84_200);

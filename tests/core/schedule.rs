@@ -115,3 +115,14 @@ fn a_warmup_is_skipped_while_a_short_window_is_open() {
         );
     }
 }
+
+#[test]
+fn the_latest_report_of_a_usage_window_stands() {
+    let window =
+        |used_percent, reset| [UsageWindow { minutes: 300, used_percent, resets_at: at(reset) }];
+    let mut account = Account::default();
+    account.learn(&window(12, "05:00"), at("01:00"));
+    account.learn(&window(100, "04:59"), at("02:00"));
+    account.learn(&window(50, "05:00"), at("01:30"));
+    assert_eq!(account.windows, window(100, "04:59"));
+}

@@ -13,6 +13,8 @@ pub type Accounts = BTreeMap<String, Account>;
 pub struct Account {
     /// The usage windows as the harness last reported them, shortest first.
     pub windows: Vec<UsageWindow>,
+    #[schemars(with = "String")]
+    pub reported_at: Timestamp,
     /// When a job last got an answer from the model, which shows that the limit had lifted.
     #[schemars(with = "Option<String>")]
     pub worked_at: Option<Timestamp>,
@@ -31,18 +33,14 @@ impl Account {
         self.windows.iter().filter(move |window| window.resets_at > now)
     }
 
-    /// Takes in a report, which may be older than what is known: usage within a window only grows.
-    pub fn learn(&mut self, report: &[UsageWindow]) {
-        for new in report {
-            match self.windows.iter_mut().find(|known| known.minutes == new.minutes) {
-                Some(known) => {
-                    if (new.resets_at, new.used_percent) > (known.resets_at, known.used_percent) {
-                        *known = *new;
-                    }
-                }
-                None => self.windows.push(*new),
-            }
+    /// Takes in a report that was made at `at`, unless a later one is known.
+    pub fn learn(&mut self, report: &[UsageWindow], at: Timestamp) {
+        if at < self.reported_at || report.iter().all(|window| self.windows.contains(window)) {
+            return;
         }
+        self.reported_at = at;
+        self.windows.retain(|known| report.iter().all(|new| new.minutes != known.minutes));
+        self.windows.extend(report);
         self.windows.sort_by_key(|window| window.minutes);
     }
 }

@@ -97,7 +97,8 @@ fn guard(session: &Session, job: &Job, cx: &Context) -> Option<Hold> {
 
 fn advance_timeline(session: &mut Session, cx: &Context) {
     let limit = session.live_stop().filter(|stop| stop.is_limit());
-    let waiting = session.jobs.iter().any(|job| job.state == JobState::Scheduled);
+    let waiting =
+        session.jobs.iter().any(|job| matches!(job.state, JobState::Scheduled | JobState::Sent));
     let phase = match session.running_turn().filter(|turn| !turn.stopped) {
         Some(turn) if turn.job.is_some() || turn.counted => Some(Phase::Resumed),
         Some(_) => Some(Phase::Working),

@@ -55,7 +55,7 @@ impl World {
             Event::WaitCancelled => stops::cancel_own_wait(session, &within),
             Event::Usage(windows) => {
                 let account = session.account();
-                self.accounts.entry(account).or_default().learn(&windows);
+                self.accounts.entry(account).or_default().learn(&windows, cx.now);
             }
         }
         self.settle(cx);

@@ -95,7 +95,7 @@ impl World {
                 .for_each(|it| notice_cancelled_wait(it, record, cx));
         }
         if !record.usage.is_empty() {
-            self.accounts.entry(account).or_default().learn(&record.usage);
+            self.accounts.entry(account).or_default().learn(&record.usage, record.active_at);
         }
         self.settle(cx);
     }

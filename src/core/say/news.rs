@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::{SHELL, capped, footer, how_to_arm, job_line, resuming};
 use crate::core::{
-    Context, Delay, DelayCause, Fate, Harness, Hold, Job, JobId, JobState, Session, Stop, Work,
-    World,
+    Cancel, Context, Delay, DelayCause, Fate, Harness, Hold, Job, JobId, JobState, Session, Stop,
+    Work, World,
 };
 
 #[derive(Debug, Default, PartialEq)]
@@ -89,8 +89,8 @@ pub fn news(before: &World, after: &World, session: &Session, cx: &Context) -> N
             }
         } else if job.state == JobState::Scheduled && job.is_continuation() && new_stop.is_some() {
             news.notices.push(resuming(after, session, job, voice, cx));
-        } else if changed && job.is_continuation() && matches!(job.state, JobState::Cancelled(_)) {
-            news.notices.extend((job.work == Work::Continuation).then(|| line(voice)));
+        } else if changed && job.work == Work::Continuation && is_cancelled_in_passing(job) {
+            news.notices.push(line(voice));
         }
     }
 
@@ -108,6 +108,12 @@ pub fn news(before: &World, after: &World, session: &Session, cx: &Context) -> N
     let same_window = old.filter(|old| old.setup.process == session.setup.process);
     news.footer = (shown != same_window.and_then(|old| footer(before, old, cx))).then_some(shown);
     news
+}
+
+/// A command's own reply says what it cancelled, and a message that is refused brings a new
+/// continuation at once.
+fn is_cancelled_in_passing(job: &Job) -> bool {
+    matches!(job.state, JobState::Cancelled(Cancel::WaitCancelled | Cancel::Left | Cancel::MovedOn))
 }
 
 fn alert_kind(was: Option<&Job>, job: &Job) -> Option<AlertKind> {

@@ -111,7 +111,7 @@ pub fn capped() -> String {
 }
 
 pub fn how_to_arm(harness: Harness) -> String {
-    format!("To resume this session after the reset, type {}", harness.command())
+    format!("To resume this session after the reset, type {} on", harness.command())
 }
 
 /// What may keep the work from running unattended.
@@ -253,7 +253,7 @@ pub fn own_wait_blocked(harness: Harness) -> String {
 pub fn own_wait_dropped(session: &Session) -> String {
     let harness = session.key.harness;
     let hint = (session.queue().is_empty())
-        .then(|| format!(" Nothing will resume it unless you type {}", harness.command()));
+        .then(|| format!(" Nothing will resume it unless you type {} on", harness.command()));
     format!(
         "This command cancelled {}'s own wait for the reset.{}",
         harness.label(),
