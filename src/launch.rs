@@ -4,17 +4,14 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::core::{Harness, Launch, digest};
+use crate::core::{Harness, Launch, Session, digest};
 use crate::harness::{self, Environment};
 use crate::os;
 
-/// Where installers put a harness for a shell alias to find.
-const USUAL_FOLDERS: [&str; 3] = [".local/bin", ".claude/local", ".opencode/bin"];
-
 pub fn find_program(environment: &Environment, path: Option<&str>) -> Option<Utf8PathBuf> {
-    let usual = os::home()
-        .into_iter()
-        .flat_map(|home| USUAL_FOLDERS.map(|it| home.join(it).into_std_path_buf()));
+    let usual = os::home().into_iter().flat_map(|home| {
+        environment.folders.iter().map(move |it| home.join(it).into_std_path_buf())
+    });
     let folders =
         std::env::join_paths(path.into_iter().flat_map(std::env::split_paths).chain(usual)).ok()?;
     which::which_in_global(environment.program, Some(folders)).ok()?.next()?.try_into().ok()
@@ -75,11 +72,7 @@ pub fn prepare<'a>(command: &'a mut Command, launch: &Launch, harness: Harness) 
             true => launch.credentials.get(&name) != Some(&hash(launch, &value)),
             false => environment.chooses(&name),
         };
-        if foreign
-            || Harness::ALL
-                .iter()
-                .any(|it| harness::adapter(*it).environment().marks_children(&name))
-        {
+        if foreign || harness::marks_children(&name) {
             command.env_remove(name);
         }
     }
@@ -93,10 +86,12 @@ pub fn command(launch: &Launch, harness: Harness, directory: &Utf8Path) -> Resul
     Ok(command)
 }
 
-/// Fails unless this process has every credential that the session had.
-pub fn check_credentials(launch: &Launch) -> Result<(), String> {
+/// Fails unless this process has every credential that the session relied on.
+pub fn check_credentials(session: &Session) -> Result<(), String> {
+    let (launch, adapter) = (&session.setup.launch, harness::adapter(session.key.harness));
     let lacks = |(name, recorded): &(&String, &String)| {
         os::variable(name).is_none_or(|value| hash(launch, &value) != **recorded)
+            && adapter.needs_credential(session, name)
     };
     match launch.credentials.iter().find(lacks) {
         Some((name, _)) => Err(format!(

@@ -27,13 +27,12 @@ pub fn raise(app: &App, alert: &Alert, settings: &Settings) {
 /// Delivers the alert on standard input.
 pub fn deliver(app: &App) -> Result<()> {
     let json = std::io::read_to_string(std::io::stdin())?;
-    let alert: serde_json::Value = serde_json::from_str(&json)?;
-    let text = |field: &str| alert[field].as_str().unwrap_or_default();
+    let alert: Alert = serde_json::from_str(&json)?;
     let settings = app.context().settings;
     thread::scope(|scope| {
         if has_desktop(&settings) {
             // Over SSH there is no desktop to notify, and that is no fault.
-            scope.spawn(|| os::run(&mut os::notifier(text("title"), text("message")), LIMIT));
+            scope.spawn(|| os::run(&mut os::notifier(&alert.title, &alert.message), LIMIT));
         }
         settings.notify_command.as_deref().map_or(Ok(()), |script| run(script, &json))
     })

@@ -111,7 +111,7 @@ impl Agent<'_> {
         let mut command = Command::new(self.binary);
         let environment = harness::adapter(Harness::Claude).environment();
         let ours = os::variables()
-            .filter(|(name, _)| name.starts_with("AC_") || environment.marks_children(name));
+            .filter(|(name, _)| name.starts_with("AC_") || harness::marks_children(name));
         for (name, _) in ours {
             command.env_remove(name);
         }

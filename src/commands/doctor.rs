@@ -8,6 +8,7 @@ use jiff::SignedDuration;
 
 use crate::app::App;
 use crate::core::{Context, Harness, say};
+use crate::harness::Environment;
 use crate::install::{self, Finding, Site};
 use crate::store::{self, Durability, Shelf};
 use crate::view::{
@@ -59,7 +60,7 @@ fn check_harness(app: &App, site: &Site, harness: Harness, cx: &Context) -> Vec<
         return vec![Finding::note(format!("{program} is not on PATH"), None)];
     }
     let mut findings = vec![match install::run(harness, &["--version"]) {
-        Ok(printed) => version(&printed, adapter.least_version(), program),
+        Ok(printed) => version(&printed, adapter.least_version(), adapter.environment()),
         Err(error) => Finding::problem(format!("{error:#}"), format!("{program} --version")),
     }];
     findings.extend(
@@ -79,20 +80,17 @@ fn check_harness(app: &App, site: &Site, harness: Harness, cx: &Context) -> Vec<
     findings
 }
 
-fn version(printed: &str, least: Option<[u32; 3]>, program: &str) -> Finding {
+fn version(printed: &str, least: Option<[u32; 3]>, environment: &Environment) -> Finding {
     let word = printed
         .split_whitespace()
         .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
         .unwrap_or("unknown");
     let numbers: Vec<u32> = word.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
     match least.filter(|least| numbers.as_slice() < least.as_slice()) {
-        Some([a, b, c]) => {
-            let verb = if program == "opencode" { "upgrade" } else { "update" };
-            Finding::problem(
-                format!("version {word}, and we need {a}.{b}.{c} or later"),
-                format!("{program} {verb}"),
-            )
-        }
+        Some([a, b, c]) => Finding::problem(
+            format!("version {word}, and we need {a}.{b}.{c} or later"),
+            format!("{} {}", environment.program, environment.upgrade),
+        ),
         None => Finding::ok(format!("version {word}")),
     }
 }

@@ -62,21 +62,19 @@ pub fn root(app: &App) -> Result<()> {
     view::print(site.root.as_str())
 }
 
-/// Where `ac` belongs, and whether what is there is ours. On Windows ours is a copy.
+/// Where `ac` belongs, and whether what is there is ours.
 pub fn short_name(site: &Site) -> (Utf8PathBuf, bool) {
-    let link = site.binary.with_file_name(format!("ac{}", std::env::consts::EXE_SUFFIX));
-    let is_copy = || {
-        cfg!(windows)
-            && std::fs::read(&link)
-                .is_ok_and(|it| memchr::memmem::find(&it, b"AUTO_CONTINUE_HOME").is_some())
-    };
+    let link = site.binary.with_file_name("ac");
     let is_ours =
-        link.read_link_utf8().is_ok_and(|target| target.file_name() == site.binary.file_name())
-            || is_copy();
+        link.read_link_utf8().is_ok_and(|target| target.file_name() == site.binary.file_name());
     (link, is_ours)
 }
 
 fn link_short_name(site: &Site) -> Result<Finding> {
+    ensure!(
+        cfg!(unix),
+        "there is no short name here, since ac is PowerShell's own for Add-Content"
+    );
     let (link, is_ours) = short_name(site);
     ensure!(
         is_ours || !link.is_symlink() && !link.exists(),

@@ -20,15 +20,15 @@ mod which;
 use anyhow::{Error, Result};
 
 use crate::app::Transaction;
-use crate::core::{Caller, Command, Harness, JobId, Session, SessionKey, Settings, say};
+use crate::core::{Caller, Command, JobId, Session, SessionKey, Settings, say};
 use crate::store::Shelf;
 use crate::{harness, os, setup};
 
 fn caller() -> Caller {
-    let marks = |name: &str| {
-        Harness::ALL.iter().any(|it| harness::adapter(*it).environment().marks_children(name))
-    };
-    Caller { command: say::SHELL, is_person: !os::variables().any(|(name, _)| marks(&name)) }
+    Caller {
+        command: say::SHELL,
+        is_person: !os::variables().any(|(name, _)| harness::marks_children(&name)),
+    }
 }
 
 /// Fails if this shell's `AC_*` variables cannot be read, before they are recorded for a session.

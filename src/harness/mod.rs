@@ -48,6 +48,9 @@ pub trait Adapter: Installer {
     /// Fills in the setup of a session that no hook has reported, from the harness's own files.
     fn discover(&self, _session: &mut Session) {}
 
+    /// Whether the session relies on this credential, of those that were in its environment.
+    fn needs_credential(&self, session: &Session, name: &str) -> bool;
+
     /// Whether a harness process holds the session, and whether there is a way in.
     fn reach(&self, store: &Store, session: &Session) -> Reach;
 
@@ -110,6 +113,10 @@ pub type WarmupArguments = fn(&Session) -> Result<Vec<String>>;
 /// How a harness is found, and which variables decide the account that it uses.
 pub struct Environment {
     pub program: &'static str,
+    /// Where under the home directory its installer may put it, off `PATH`.
+    pub folders: &'static [&'static str],
+    /// Its subcommand that upgrades it.
+    pub upgrade: &'static str,
     /// The variable that moves its configuration, and the usual place under the home directory.
     pub config: (&'static str, &'static str),
     /// The beginnings of the names of variables that choose a configuration or an endpoint.
@@ -133,12 +140,19 @@ impl Environment {
     }
 
     pub fn chooses(&self, name: &str) -> bool {
-        name == self.config.0 || self.choosers.iter().any(|start| name.starts_with(start))
+        const NETWORK: [&str; 5] =
+            ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+        name == self.config.0
+            || NETWORK.iter().any(|it| it.eq_ignore_ascii_case(name))
+            || self.choosers.iter().any(|start| name.starts_with(start))
     }
+}
 
-    pub fn marks_children(&self, name: &str) -> bool {
-        self.session_variable == Some(name) || self.child_variables.contains(&name)
-    }
+/// Whether `name` is a variable that some harness sets for its children.
+pub fn marks_children(name: &str) -> bool {
+    let marks =
+        |it: &Environment| it.session_variable == Some(name) || it.child_variables.contains(&name);
+    Harness::ALL.into_iter().any(|harness| marks(adapter(harness).environment()))
 }
 
 /// A hook's event, in the core's words.

@@ -24,6 +24,9 @@ pub trait Installer {
     /// The oldest version of the harness that has all we use.
     fn least_version(&self) -> Option<[u32; 3]>;
 
+    /// The command in its hooks file as the repository has it, and as `install` writes it.
+    fn hook_command(&self, site: &Site) -> Option<(&'static str, String)>;
+
     /// Registers the plugin, and returns what is left for the user. Twice is the same as once.
     fn install(&self, site: &Site) -> Result<String>;
 
@@ -103,8 +106,8 @@ impl Site {
     }
 
     /// The shell command that a harness runs as our hook.
-    pub fn hook_command(&self, harness: Harness) -> String {
-        format!("{} hook {harness}", os::quote(self.binary.as_str()))
+    pub fn shell_hook(&self, harness: Harness) -> String {
+        format!("{} hook {harness}", os::invoke(&self.binary))
     }
 }
 

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::Site;
 use crate::core::Harness;
-use crate::os;
 use crate::store::{self, Durability};
+use crate::{harness, os};
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../", $path)))),*] };
@@ -40,21 +40,14 @@ impl Site {
     /// hook and which Windows cannot run.
     fn files(&self) -> impl Iterator<Item = (&'static str, String)> {
         let binary = json!(self.binary).to_string();
-        let shell_hook = |root, harness| {
-            (
-                json!(format!("\"${{{root}}}/{LAUNCHER}\" hook {harness}")).to_string(),
-                json!(self.hook_command(harness)).to_string(),
-            )
-        };
-        let replacements = [
-            (
-                "INSTALLED: string | null = null".to_owned(),
-                format!("INSTALLED: string | null = {binary}"),
-            ),
-            (format!("\"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}\""), binary),
-            shell_hook("PLUGIN_ROOT", Harness::Codex),
-            shell_hook("CURSOR_PLUGIN_ROOT", Harness::Cursor),
-        ];
+        let shims = (
+            "INSTALLED: string | null = null".to_owned(),
+            format!("INSTALLED: string | null = {binary}"),
+        );
+        let hooks =
+            Harness::ALL.into_iter().filter_map(|it| harness::adapter(it).hook_command(self));
+        let hooks = hooks.map(|(from, to)| (json!(from).to_string(), json!(to).to_string()));
+        let replacements: Vec<_> = hooks.chain([shims]).collect();
         FILES.into_iter().map(move |(path, text)| {
             (
                 path,

@@ -6,6 +6,8 @@ use std::process::Command;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 
 use super::LoginItem;
 
@@ -41,16 +43,26 @@ pub fn on_mains_power() -> bool {
     })
 }
 
-/// A process's name, and the fields that follow it: its state, parent, group, session and terminal.
+/// A process's name, and the fields that follow it: see proc_pid_stat(5).
 fn stat(process: impl Display) -> Option<(String, Vec<String>)> {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    Some((name.to_owned(), rest.split(' ').take(5).map(str::to_owned).collect()))
+    Some((name.to_owned(), rest.split(' ').take(20).map(str::to_owned).collect()))
 }
 
 pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
     let (name, fields) = stat(process)?;
     Some((name, fields.get(1)?.parse().ok()?))
+}
+
+pub fn start_time(process: u32) -> Option<u64> {
+    stat(process)?.1.get(19)?.parse().ok()
+}
+
+/// Returns when the harness that reads our standard output has gone.
+pub fn wait_for_harness(_process: u32) {
+    let stdout = std::io::stdout();
+    while poll(&mut [PollFd::new(&stdout, PollFlags::HUP)], None) == Err(Errno::INTR) {}
 }
 
 /// Whether `program` is running in some terminal, within `place`.

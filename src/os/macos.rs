@@ -27,7 +27,7 @@ pub fn on_mains_power() -> bool {
     true
 }
 
-pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
+fn info(process: u32) -> Option<libc::proc_bsdinfo> {
     // SAFETY: the structure holds only integers, for which zero is valid.
     let mut info: libc::proc_bsdinfo = unsafe { std::mem::zeroed() };
     let size = size_of_val(&info).try_into().ok()?;
@@ -36,8 +36,37 @@ pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
     let written = unsafe {
         libc::proc_pidinfo(process, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size)
     };
+    (written == size).then_some(info)
+}
+
+pub(super) fn name_and_parent(process: u32) -> Option<(String, u32)> {
+    let info = info(process)?;
     let name = info.pbi_comm.iter().take_while(|c| **c != 0).map(|c| char::from(c.cast_unsigned()));
-    (written == size).then(|| (name.collect(), info.pbi_ppid))
+    Some((name.collect(), info.pbi_ppid))
+}
+
+pub fn start_time(process: u32) -> Option<u64> {
+    Some(info(process)?.pbi_start_tvsec)
+}
+
+/// Returns when the process has gone. `poll` does not reliably report a closed socket here.
+pub fn wait_for_harness(process: u32) {
+    let mut event = libc::kevent {
+        ident: process as usize,
+        filter: libc::EVFILT_PROC,
+        flags: libc::EV_ADD,
+        fflags: libc::NOTE_EXIT,
+        data: 0,
+        udata: std::ptr::null_mut(),
+    };
+    let change = event;
+    // SAFETY: both pointers are to one live `kevent` each, and a null timeout means none.
+    unsafe {
+        let queue = libc::kqueue();
+        while libc::kevent(queue, &raw const change, 1, &raw mut event, 1, std::ptr::null()) < 0
+            && std::io::Error::last_os_error().kind() == std::io::ErrorKind::Interrupted
+        {}
+    }
 }
 
 /// Whether `program` is running in some terminal. `ps` does not show in which directory.

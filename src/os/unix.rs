@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
+
 use rustix::process::{Pid, Signal, kill_process_group, setsid, test_kill_process};
 
 pub fn create_private_dir(path: &Utf8Path) -> io::Result<()> {
@@ -71,12 +71,6 @@ pub fn calling_process() -> Option<u32> {
     }
 }
 
-/// Returns when the harness that reads our standard output has gone.
-pub fn wait_for_harness(_process: u32) {
-    let stdout = io::stdout();
-    while poll(&mut [PollFd::new(&stdout, PollFlags::HUP)], None) == Err(Errno::INTR) {}
-}
-
 /// A user's shell command, with `arguments` as `$1`, `$2` and so on.
 pub fn shell(script: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new("/bin/sh");
@@ -87,6 +81,11 @@ pub fn shell(script: &str, arguments: &[&str]) -> Command {
 /// `text` as one word of a shell command.
 pub fn quote(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "''".to_owned(), Into::into)
+}
+
+/// `path` as the first word of a command.
+pub fn invoke(path: &Utf8Path) -> String {
+    quote(path.as_str())
 }
 
 /// A FIFO on which one process sleeps and any other can wake it.

@@ -92,6 +92,11 @@ pub fn is_running(process: u32) -> bool {
     open_process(process, PROCESS_SYNCHRONIZE).is_some_and(|handle| wait(&handle, 0))
 }
 
+/// Not known here, so a later process with the same id is taken for the first.
+pub fn start_time(_process: u32) -> Option<u64> {
+    None
+}
+
 /// Not known here, so a session counts as open until its harness says otherwise.
 pub fn calling_process() -> Option<u32> {
     None
@@ -106,7 +111,7 @@ pub fn wait_for_harness(process: u32) {
     open_process(process, PROCESS_SYNCHRONIZE).map(|handle| wait(&handle, INFINITE));
 }
 
-/// A user's `cmd` command. `$1` and `$2` become variables, so that their values stay data.
+/// A user's `cmd` command. `$1` and `$2` become variables, which a script must quote.
 pub fn shell(script: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new("cmd");
     let mut script = script.to_owned();
@@ -119,10 +124,17 @@ pub fn shell(script: &str, arguments: &[&str]) -> Command {
 }
 
 /// `text` as one word. A bare path with forward slashes suits `cmd`, PowerShell and Git Bash alike.
+/// Any other is quoted for PowerShell, in which harnesses run their hooks.
 pub fn quote(text: &str) -> String {
     let text = text.replace('\\', "/");
     let plain = text.chars().all(|c| c.is_alphanumeric() || "/:._-~".contains(c));
-    if plain { text } else { format!("\"{text}\"") }
+    if plain { text } else { format!("'{}'", text.replace('\'', "''")) }
+}
+
+/// `path` as the first word of a command. PowerShell takes a quoted one for a string.
+pub fn invoke(path: &Utf8Path) -> String {
+    let word = quote(path.as_str());
+    if word.starts_with('\'') { format!("& {word}") } else { word }
 }
 
 /// A named event on which one process sleeps and any other can wake it.
@@ -131,7 +143,7 @@ pub struct Doorbell(OwnedHandle);
 impl Doorbell {
     pub fn install(path: &Utf8Path) -> io::Result<Self> {
         let path = path.as_str().replace('\\', "/").to_lowercase();
-        let name = format!("Local\\auto-continue-{}\0", crate::core::digest(path));
+        let name = format!("Global\\auto-continue-{}\0", crate::core::digest(path));
         let name: Vec<u16> = name.encode_utf16().collect();
         // SAFETY: `name` ends in a zero and outlives the call, which returns null or a new handle.
         let event = unsafe { own(CreateEventW(std::ptr::null(), 0, 0, name.as_ptr())) };
@@ -191,7 +203,12 @@ pub fn notifier(title: &str, message: &str) -> Command {
 
 /// A scheduled task. One whose trigger names the user needs no administrator.
 pub fn login_item(binary: &Utf8Path, state: &Utf8Path) -> Result<LoginItem> {
-    let text = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    // schtasks does not read UTF-8, so all but plain ASCII is written as a reference.
+    let escape = |c: char| match c {
+        '&' | '<' | '>' | '\u{80}'.. => format!("&#{};", u32::from(c)),
+        _ => c.to_string(),
+    };
+    let text = |text: &str| text.chars().map(escape).collect::<String>();
     let user =
         ["USERDOMAIN", "USERNAME"].map(|name| super::variable(name).unwrap_or_default()).join("\\");
     let contents = format!(

@@ -98,7 +98,7 @@ fn command(
     if !setup.directory.is_dir() {
         return Err(Undelivered::NotSent(format!("its directory, {}, is gone", setup.directory)));
     }
-    launch::check_credentials(&setup.launch).map_err(Undelivered::NotSent)?;
+    launch::check_credentials(session).map_err(Undelivered::NotSent)?;
 
     let mut command;
     if let Some(script) = settings.send.get(&harness).filter(|_| !session.key.is_warmup()) {

@@ -84,6 +84,9 @@ impl Resumer {
     /// newer than we are, it stops there.
     fn hand_over(&mut self) {
         self.lease = None;
+        if !self.app.binary.exists() {
+            self.app.binary = crate::install::NAME.into();
+        }
         self.app.spawn(&["resume", &self.key.to_string(), "--upgraded"], None);
     }
 

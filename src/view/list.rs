@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{BAD, BOLD, DIM, GOOD, HELD, WAITING, fit, paint, to_the_second, wrap};
 use crate::core::{
-    Context, Harness, Job, JobId, Session, SessionState, UsageWindow, Work, World, say,
+    Context, Harness, Job, JobId, JobState, Session, SessionKey, SessionState, UsageWindow, Work,
+    World, say,
 };
 use crate::store::Store;
 
@@ -42,7 +43,7 @@ pub struct SessionRow {
     #[schemars(with = "String")]
     directory: Utf8PathBuf,
     #[serde(skip)]
-    short: String,
+    key: SessionKey,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -66,6 +67,11 @@ pub struct JobRow {
     label: String,
     #[serde(skip)]
     since: Timestamp,
+    #[serde(skip)]
+    stage: JobState,
+    /// Whether the prompts directory has its text.
+    #[serde(skip)]
+    on_disk: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -88,7 +94,7 @@ impl SessionRow {
             project: say::project(session),
             title: session.setup.title.clone(),
             directory: session.setup.directory.clone(),
-            short: session.key.short().to_owned(),
+            key: session.key.clone(),
         }
     }
 
@@ -105,7 +111,7 @@ impl SessionRow {
     }
 
     fn render(&self) -> String {
-        if self.id == "warmup" {
+        if self.key.is_warmup() {
             return self.heading(80).trim_end().to_owned();
         }
         let (style, state) = match self.state {
@@ -119,7 +125,7 @@ impl SessionRow {
             "{} {} {}",
             self.heading(54),
             paint(style, format!("{state:>16}")),
-            paint(DIM, &self.short)
+            paint(DIM, self.key.short())
         )
     }
 }
@@ -145,21 +151,25 @@ impl JobRow {
             },
             label: say::label(job),
             since: job.since,
+            stage: job.state.clone(),
+            on_disk: job.digest.is_some(),
         }
     }
 
     pub fn render(&self, cx: &Context) -> Vec<String> {
         let ahead = self.due.duration_since(cx.now);
         let due = say::time(self.due, cx);
-        let (style, when) = match self.state {
-            "scheduled" if ahead.is_positive() => {
+        let (style, when) = match self.stage {
+            JobState::Scheduled if ahead.is_positive() => {
                 (WAITING, format!("in {}, {due}", say::span(ahead)))
             }
-            "scheduled" => (WAITING, format!("due since {due}")),
-            "held" => (HELD, format!("due {due}")),
-            "running" => (GOOD, format!("for {}", say::span(cx.now.duration_since(self.since)))),
-            "failed" => (BAD, say::time(self.since, cx)),
-            _ => (DIM, say::time(self.since, cx)),
+            JobState::Scheduled | JobState::Sent => (WAITING, format!("due since {due}")),
+            JobState::Held(_) => (HELD, format!("due {due}")),
+            JobState::Running { .. } => {
+                (GOOD, format!("for {}", say::span(cx.now.duration_since(self.since))))
+            }
+            JobState::Failed(_) => (BAD, say::time(self.since, cx)),
+            JobState::Done | JobState::Cancelled(_) => (DIM, say::time(self.since, cx)),
         };
         let head = format!(
             "  {}  {} {} {when}",
@@ -202,7 +212,7 @@ impl Listing {
 
     /// The same with each prompt whole, as it was or will be sent.
     pub fn with_prompts(mut self, store: &Store) -> Self {
-        for job in self.jobs.iter_mut().filter(|job| job.kind == "prompt" || job.attempts > 0) {
+        for job in self.jobs.iter_mut().filter(|job| job.on_disk) {
             if let Ok(text) = std::fs::read_to_string(store.prompt_path(&job.id)) {
                 job.prompt = text;
             }

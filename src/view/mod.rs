@@ -18,13 +18,14 @@ use crate::core::say;
 
 const WIDTH: usize = 80;
 
-// Named colours follow the terminal's theme. Yellow is left out, as it fades on a light one.
+// Named colours follow the terminal's theme. Yellow and cyan fade on a light one, and blue on a
+// dark one, so they are left out.
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const HELD: Style = AnsiColor::Magenta.on_default();
-pub const WAITING: Style = AnsiColor::Cyan.on_default();
+pub const WAITING: Style = AnsiColor::BrightBlue.on_default();
 
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")

@@ -147,6 +147,10 @@ impl Session {
         }
     }
 
+    pub fn expects_a_send(&self) -> bool {
+        self.armed().is_some() || self.pending().next().is_some()
+    }
+
     pub fn may_go_headless(&self) -> bool {
         self.headless || self.armed().is_some_and(|armed| armed.detached)
     }

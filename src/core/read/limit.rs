@@ -23,7 +23,7 @@ const NOTICES: &[&str] = &[
     "limit reset ·",
 ];
 
-/// Limits on one request or one run, which no wait will lift.
+/// Limits that no wait will lift, or that the harness has got round.
 const NOT_QUOTA: &[&str] = &[
     "context limit",
     "context window",
@@ -38,6 +38,7 @@ const NOT_QUOTA: &[&str] = &[
     "size limit",
     "recursion limit",
     "length limit",
+    "now using",
 ];
 
 const AUTH: &[&str] = &[
@@ -58,6 +59,7 @@ const AUTH: &[&str] = &[
     "token has expired",
     "token expired",
     "token revoked",
+    "organization has been disabled",
 ];
 
 /// Rates that recover within a minute.
@@ -83,6 +85,8 @@ const BILLING: &[&str] = &[
     "monthly spend",
     "individual spend",
     "spend cap",
+    "spending cap",
+    "hard limit",
     "spending limit",
     "billing details",
     "billing_error",
@@ -113,6 +117,7 @@ const LIMIT: &[&str] = &[
     "\"status\": \"rejected\"",
     "per day",
     "daily quota",
+    "allowance",
 ];
 
 /// Words that mean a usage limit if the wait is long, and a passing fault if not.

@@ -1,7 +1,7 @@
 //! What to tell the user about a change. Rules only change state; every message follows from that.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{SHELL, capped, footer, how_to_arm, job_line, resuming};
 use crate::core::{
@@ -21,7 +21,7 @@ pub struct News {
 }
 
 /// A notification. `notify_command` gets it as JSON on stdin.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Alert {
     pub event: AlertKind,
     pub title: String,
@@ -31,7 +31,7 @@ pub struct Alert {
     pub job: Option<JobId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AlertKind {
     Resumed,

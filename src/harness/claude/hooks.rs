@@ -7,18 +7,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{coded_failure, wake_file};
-use crate::core::{Author, Ending, Event, JobId, Leaving, Profile, Session, UsageWindow, read};
+use super::coded_failure;
+use super::wake::{self, Wake};
+use crate::core::{Author, Ending, Event, Leaving, Profile, Session, UsageWindow, read};
 use crate::harness::{Answer, Heard, Outcome, Seen, What, percent};
 use crate::os;
-use crate::store::{self, Durability, Store};
+use crate::store::Store;
 
 pub const WAIT_CANCELLED: &str = "Automatic continue cancelled";
 const DID_NOT_RUN: &str = "Automatic continue did not run";
 const DROPPED: &str = "Prompt dropped by a hook";
-const WAKE_START: &str = "<task-notification>\n<summary>auto-continue";
-const WAKE_MARK: &str = "(auto-continue job ";
-const LAST_WORD: &str = "(a notice for the user, which needs no action) ";
 
 /// The limit menu follows a failed turn within moments. Later, the user has asked for it.
 const MENU_FOLLOWS_MS: f64 = 5000.0;
@@ -78,14 +76,8 @@ pub fn profile(permission_mode: Option<String>) -> Profile {
     Profile { permission_mode, asks, ..Profile::default() }
 }
 
-/// What the wake file holds. Claude Code wraps it, so the job is named where the wrapping keeps it.
-pub fn wake_text(job: &JobId, text: &str) -> String {
-    format!("{WAKE_MARK}{job})\n{text}")
-}
-
 /// Who wrote a prompt. The payload does not say, so the text must.
 pub fn author(text: &str, attended: bool) -> Author {
-    let woken = || text.split_once(WAKE_MARK)?.1.split_once(')')?.0.parse().ok();
     let wrappers = [
         "<task-notification>",
         "<system-reminder>",
@@ -94,7 +86,7 @@ pub fn author(text: &str, attended: bool) -> Author {
         "<cross-session",
     ];
     if wrappers.iter().any(|tag| text.starts_with(tag)) {
-        woken().filter(|_| text.starts_with(WAKE_START)).map_or(Author::Machine, Author::Job)
+        wake::job_in(text).map_or(Author::Machine, Author::Job)
     } else if text.starts_with("Your claude.ai usage") && text.contains("Continue the task") {
         Author::Harness
     } else if attended {
@@ -120,7 +112,7 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
             Some("clear" | "resume" | "logout") => Leaving::Switch,
             _ => Leaving::Vanished,
         })),
-        "UserPromptSubmit" if let Some(truth) = last_word(&it.prompt) => {
+        "UserPromptSubmit" if let Some(truth) = wake::last_word_in(&it.prompt) => {
             What::Answered(blocked(&name, truth))
         }
         "UserPromptSubmit" => {
@@ -135,9 +127,7 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
             let failure = coded_failure(&code, &message, Timestamp::now());
             What::Event(Event::Failing { turn, failure, ends_turn: true })
         }
-        "FileChanged" if it.file_path.is_some_and(|path| path.extension() == Some("wake")) => {
-            What::Question
-        }
+        "FileChanged" if it.file_path.as_deref().is_some_and(Wake::is_ours) => What::Question,
         "CwdChanged" | "ModUsage" | "ModFooter" => What::Question,
         "ModCommand" => {
             let arguments = read::arguments(&it.prompt).unwrap_or_default();
@@ -188,70 +178,39 @@ fn correct_notice(message: &str, dropped: Option<String>) -> Option<Heard> {
 
 pub fn answer(heard: &Heard, outcome: Outcome) -> Answer {
     let name = heard.name.as_str();
-    let wake =
-        outcome.session.as_ref().and_then(|it| Some(wake_file(&Store::locate().ok()?, &it.key)));
-    let json = match (name, outcome.reply.or(outcome.block)) {
-        (_, Some(reason)) => {
-            let is_own = matches!(&heard.what, What::Event(Event::Prompt(it)) if it.author == Author::Harness);
-            if let Some(wake) = wake.filter(|wake| is_own && !wake.exists()) {
-                let _ = store::replace(
-                    &wake,
-                    format!("{LAST_WORD}{reason}").as_bytes(),
-                    Durability::Atomic,
-                );
-            }
-            blocked(name, &reason)
+    let wake = || Some(Wake::of(&Store::locate().ok()?, &outcome.session.as_ref()?.key));
+    if let Some(reason) = outcome.reply.as_ref().or(outcome.block.as_ref()) {
+        if matches!(&heard.what, What::Event(Event::Prompt(it)) if it.author == Author::Harness) {
+            wake().inspect(|wake| wake.have_last_word(reason));
         }
-        ("SessionStart" | "CwdChanged", _) => {
-            // With its folder missing, the watch would report other files.
-            let watched = wake
-                .filter(|it| it.parent().is_some_and(|run| os::create_private_dir(run).is_ok()));
-            let mut json = json!({ "hookSpecificOutput": { "hookEventName": name, "watchPaths": watched.as_slice() } });
-            outcome.notice.into_iter().for_each(|notice| json["systemMessage"] = notice.into());
-            json
+        return Answer::Json(blocked(name, reason));
+    }
+    let json = match name {
+        "FileChanged" => {
+            return wake().and_then(|it| it.take()).map_or(Answer::Nothing, Answer::Rewake);
         }
-        ("ModFooter", _) => json!({ "footer": outcome.footer }),
-        ("FileChanged", _) => return wake.and_then(take).map_or(Answer::Nothing, Answer::Rewake),
-        ("ModLimitMenu", _) if outcome.session.as_ref().is_some_and(has_use_for_the_window) => {
-            json!({ "instead": "" })
+        "SessionStart" | "CwdChanged" if outcome.notice.is_none() => {
+            let watched = wake().and_then(Wake::watch);
+            Some(
+                json!({ "hookSpecificOutput": { "hookEventName": name, "watchPaths": watched.as_slice() } }),
+            )
+        }
+        "ModFooter" => Some(json!({ "footer": outcome.footer })),
+        // While the limit menu is open, no prompt gets through.
+        "ModLimitMenu" => {
+            outcome.session.filter(Session::expects_a_send).map(|_| json!({ "instead": "" }))
         }
         // This event can show nothing on screen, but it can raise a notification in the terminal.
-        ("StopFailure", _) => match outcome.footer.or(outcome.notice) {
-            Some(text) => json!({ "terminalSequence": format!("\x1b]9;{text}\x07") }),
-            None => return Answer::Nothing,
-        },
-        _ => match outcome.notice {
-            Some(notice) => json!({ "systemMessage": notice }),
-            None => return Answer::Nothing,
-        },
+        "StopFailure" => outcome
+            .footer
+            .or(outcome.notice)
+            .map(|text| json!({ "terminalSequence": format!("\x1b]9;{text}\x07") })),
+        _ => outcome.notice.map(|notice| json!({ "systemMessage": notice })),
     };
-    Answer::Json(json)
+    json.map_or(Answer::Nothing, Answer::Json)
 }
 
 fn blocked(event: &str, reason: &str) -> Value {
     let specific = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
     json!({ "decision": "block", "reason": reason, "hookSpecificOutput": specific })
-}
-
-/// With no mod to correct it, the only text that can follow Claude Code's "did not resume" is the
-/// reason for another blocked prompt. So we wake the session with the truth, and block that.
-fn last_word(prompt: &str) -> Option<&str> {
-    prompt
-        .strip_prefix(WAKE_START)?
-        .split_once(LAST_WORD)
-        .filter(|(before, _)| !before.contains(WAKE_MARK))?
-        .1
-        .lines()
-        .next()
-}
-
-/// While the limit menu is open, no prompt gets through.
-fn has_use_for_the_window(session: &Session) -> bool {
-    session.armed().is_some() || session.pending().next().is_some()
-}
-
-/// Only the hook that removes the file may wake the session with it.
-fn take(wake: Utf8PathBuf) -> Option<String> {
-    let text = std::fs::read_to_string(&wake).ok()?;
-    store::remove(&wake).ok()?.then_some(text)
 }

@@ -23,6 +23,10 @@ impl Installer for Claude {
         Some([2, 1, 287])
     }
 
+    fn hook_command(&self, site: &Site) -> Option<(&'static str, String)> {
+        Some(("${CLAUDE_PLUGIN_ROOT}/hooks/launch", site.binary.to_string()))
+    }
+
     fn install(&self, site: &Site) -> Result<String> {
         let before = plugin()?;
         run(CLAUDE, &["plugin", "marketplace", "add", site.root.as_str()])?;

@@ -6,18 +6,20 @@
 mod hooks;
 mod install;
 mod transcript;
+mod wake;
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+
 use serde::Deserialize;
 
 use super::{
     Adapter, Answer, Environment, Heard, Outcome, Undelivered, WarmupArguments, arguments,
     judge_by_text, read_failure,
 };
-use crate::core::{Ending, Failure, FailureKind, JobId, Reach, Record, Session, SessionKey};
-use crate::store::{self, Durability, Post, Store};
-use crate::{bridge, os};
+use crate::core::{Ending, Failure, FailureKind, JobId, Reach, Record, Session};
+use crate::store::{self, Post, Store};
+use crate::{bridge, os, setup};
+use wake::Wake;
 
 pub struct Claude;
 
@@ -47,15 +49,12 @@ struct Denial {
     tool_name: String,
 }
 
-/// The file whose change wakes a session that has no mod.
-fn wake_file(store: &Store, key: &SessionKey) -> Utf8PathBuf {
-    store.run_dir().join(format!("{key}.wake"))
-}
-
 impl Adapter for Claude {
     fn environment(&self) -> &'static Environment {
         &Environment {
             program: "claude",
+            folders: &[".local/bin", ".claude/local"],
+            upgrade: "update",
             config: ("CLAUDE_CONFIG_DIR", ".claude"),
             choosers: &[
                 "ANTHROPIC_",
@@ -110,18 +109,27 @@ impl Adapter for Claude {
         transcript::discover(session);
     }
 
+    fn needs_credential(&self, session: &Session, name: &str) -> bool {
+        !super::is_aws_key(name)
+            || session.setup.launch.environment.contains_key("CLAUDE_CODE_USE_BEDROCK")
+    }
+
     fn reach(&self, _: &Store, session: &Session) -> Reach {
         let entries = store::entries(&session.setup.launch.config_dir.join("sessions"));
         let entries = entries.filter(|path| path.extension() == Some("json"));
         let holders =
             entries.filter_map(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         let holders: Vec<Holder> = holders.collect();
-        let holds = |it: &&Holder| it.session_id == session.key.id() && os::is_running(it.pid);
+        let lives = |pid| match session.setup.process == Some(pid) {
+            true => setup::holder_lives(&session.setup) == Some(true),
+            false => os::is_running(pid),
+        };
+        let holds = |it: &&Holder| it.session_id == session.key.id() && lives(it.pid);
         let Some(holder) =
             holders.iter().filter(holds).max_by_key(|it| Some(it.pid) == session.setup.process)
         else {
             // The list is internal, so its silence about a process that runs proves nothing.
-            let still_there = |pid| os::is_running(pid) && holders.iter().all(|it| it.pid != pid);
+            let still_there = |pid| lives(pid) && holders.iter().all(|it| it.pid != pid);
             let open = session.is_open() && session.setup.process.is_none_or(still_there);
             return if open { Reach::Inside { idle: false } } else { Reach::Closed };
         };
@@ -151,21 +159,14 @@ impl Adapter for Claude {
         // A mod may not submit text that could be taken for a command.
         match self.bridge(store, session).filter(|_| !text.trim_start().starts_with('/')) {
             Some(post) => post.send(&bridge::prompt(session, job, text))?,
-            None => {
-                let wake = hooks::wake_text(job, text);
-                store::replace(
-                    &wake_file(store, &session.key),
-                    wake.as_bytes(),
-                    Durability::Atomic,
-                )?;
-            }
+            None => Wake::of(store, &session.key).send(job, text)?,
         }
         Ok(())
     }
 
     /// What a window had queued goes with it.
     fn withdraw(&self, store: &Store, session: &Session, _: &JobId) -> bool {
-        store::remove(&wake_file(store, &session.key)).unwrap_or(false) || !session.is_open()
+        Wake::of(store, &session.key).take().is_some() || !session.is_open()
     }
 
     fn headless(

@@ -5,7 +5,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{coded_failure, hooks};
-use crate::core::{Author, Ending, FailureKind, Moment, Record, Session};
+use crate::core::{
+    Author, Ending, Failure, FailureKind, Moment, Record, Session, UsageWindow, say,
+};
 use crate::harness::transcript::{ONE_TURN, lines_backwards};
 use crate::{setup, store};
 
@@ -72,6 +74,7 @@ struct Quota {
     rate_limit_type: Option<String>,
 }
 
+#[derive(PartialEq)]
 enum Kind {
     Error,
     Answer,
@@ -127,78 +130,88 @@ impl Line {
         parts.into_iter().flatten().map(u64::from).sum()
     }
 
-    /// Puts this error line's failure in `record`.
-    fn fail(&self, record: &mut Record) {
+    /// How the turn ended, if this is its last line.
+    fn ending(&self) -> Option<Ending> {
+        match self.kind()? {
+            Kind::Error => Some(Ending::Failed { failure: self.failure(), worked: false }),
+            Kind::Interruption => Some(Ending::Interrupted),
+            Kind::Answer if self.message.stop_reason.as_deref() == Some("end_turn") => {
+                Some(Ending::Healthy)
+            }
+            _ => None,
+        }
+    }
+
+    fn failure(&self) -> Failure {
         let mut failure =
             coded_failure(self.error.as_deref().unwrap_or_default(), self.text(), self.timestamp);
-        let quota = self.quota_limits.as_ref();
         if self.api_error.as_deref() == Some("usage_limit_reached") {
-            failure.reset =
-                quota.and_then(|quota| Moment::from_epoch(quota.resets_at?)).or(failure.reset);
+            failure.reset = self.reset().or(failure.reset);
             // A spend cap is a limit of this kind too, and only one with a reset is worth the wait.
             if failure.reset.is_some() || failure.kind != FailureKind::Billing {
                 failure.kind = FailureKind::UsageLimit;
             }
-            let kind = quota.and_then(|quota| quota.rate_limit_type.as_deref());
-            record.usage.extend(
-                kind.zip(failure.reset)
-                    .and_then(|(kind, reset)| hooks::window(kind, 100.0, reset.at)),
-            );
         }
-        record.ending = Some(Ending::Failed { failure, worked: false });
+        failure
+    }
+
+    fn reset(&self) -> Option<Moment> {
+        Moment::from_epoch(self.quota_limits.as_ref()?.resets_at?)
+    }
+
+    fn full_window(&self) -> Option<UsageWindow> {
+        let kind = self
+            .quota_limits
+            .as_ref()
+            .filter(|_| self.is_api_error_message)?
+            .rate_limit_type
+            .as_deref();
+        hooks::window(kind?, 100.0, self.reset()?.at)
     }
 }
 
 /// The latest turn that the model or an error answered, or else the running one, `known_turn`.
 /// Local commands and blocked prompts leave lines too, but no answer.
 pub fn latest_turn(path: &Utf8Path, known_turn: Option<&str>) -> Option<Record> {
+    let is_known = |line: &Line| known_turn.is_some() && line.prompt_id.as_deref() == known_turn;
     let mut record = Record::default();
-    let mut found = false;
-    for line in lines_backwards::<Line>(path, ONE_TURN) {
-        let is_known = known_turn.is_some() && line.prompt_id.as_deref() == known_turn;
-        let kind = match line.kind() {
-            Some(Kind::Prompt) if !found && !is_known => continue,
-            Some(kind) => kind,
-            None => {
-                let notice = line.content.filter(|_| !found && line.r#type == "system");
-                if notice.is_some_and(|text| text.starts_with(hooks::WAIT_CANCELLED)) {
-                    record.wait_cancelled.get_or_insert(line.timestamp);
-                }
-                continue;
-            }
-        };
-        let is_last = !std::mem::replace(&mut found, true);
-        let in_turn = record.prompt.is_none();
-        if is_last {
-            record.active_at = line.timestamp;
+    let mut lines = lines_backwards::<Line>(path, ONE_TURN);
+
+    let last = lines.find(|line| {
+        if line.r#type == "system"
+            && line.content.as_ref().is_some_and(|it| it.starts_with(hooks::WAIT_CANCELLED))
+        {
+            record.wait_cancelled.get_or_insert(line.timestamp);
         }
-        if in_turn && record.turn.is_none() {
-            record.turn.clone_from(&line.prompt_id);
-        }
-        match kind {
-            Kind::Error if is_last => line.fail(&mut record),
-            Kind::Interruption if is_last => record.ending = Some(Ending::Interrupted),
-            Kind::Answer => {
-                record.tokens.get_or_insert(line.tokens());
-                if let (Some(Ending::Failed { worked, .. }), true) = (&mut record.ending, in_turn) {
-                    *worked = true;
-                } else if is_last && line.message.stop_reason.as_deref() == Some("end_turn") {
-                    record.ending = Some(Ending::Healthy);
-                }
-            }
-            Kind::Prompt if in_turn => {
+        line.kind().is_some_and(|kind| kind != Kind::Prompt || is_known(line))
+    });
+    let Some(last) = last else { return record.wait_cancelled.is_some().then_some(record) };
+    record.active_at = last.timestamp;
+    record.ending = last.ending();
+    record.usage.extend(last.full_window());
+
+    // The prompt of a long turn is far back, and of no use if we saw it go in.
+    let mut lines = [last].into_iter().chain(lines);
+    for line in &mut lines {
+        record.turn =
+            record.turn.or_else(|| line.prompt_id.clone().filter(|_| line.kind().is_some()));
+        match line.kind() {
+            Some(Kind::Answer) => record.tokens = record.tokens.or(Some(line.tokens())),
+            Some(Kind::Prompt) => {
                 record.prompt = Some((line.timestamp, line.author(), line.text().to_owned()))
             }
             _ => {}
         }
-        // The prompt of a long turn is far back, and of no use if we saw it go in.
-        let has_prompt =
-            record.prompt.is_some() || known_turn.is_some() && record.turn.as_deref() == known_turn;
-        if has_prompt && record.tokens.is_some() {
+        if record.prompt.is_some() || record.tokens.is_some() && is_known(&line) {
             break;
         }
     }
-    (found || record.wait_cancelled.is_some()).then_some(record)
+    if let Some(Ending::Failed { worked, .. }) = &mut record.ending {
+        *worked = record.tokens.is_some();
+    }
+    record.tokens =
+        record.tokens.or_else(|| Some(lines.find(|it| it.kind() == Some(Kind::Answer))?.tokens()));
+    Some(record)
 }
 
 pub fn discover(session: &mut Session) {
@@ -213,7 +226,7 @@ pub fn discover(session: &mut Session) {
     // A line's directory follows `cd`, so the earliest is nearest to the session's own.
     for (n, line) in prompts.enumerate() {
         setup::move_to(setup, line.cwd.as_deref().unwrap_or(Utf8Path::new("")));
-        setup.title = Some(crate::core::say::excerpt(line.text(), 60));
+        setup.title = Some(say::excerpt(line.text(), 60));
         if n == 0 {
             setup.profile.update(hooks::profile(line.permission_mode));
         }

@@ -47,6 +47,10 @@ impl Installer for Codex {
         Some([0, 177, 0])
     }
 
+    fn hook_command(&self, site: &Site) -> Option<(&'static str, String)> {
+        Some((r#""${PLUGIN_ROOT}/hooks/launch" hook codex"#, site.shell_hook(CODEX)))
+    }
+
     fn install(&self, site: &Site) -> Result<String> {
         os::create_private_dir(&self.environment().config_dir())?;
         if marketplace()?.is_some_and(|entry| !is_ours(&entry["root"], site)) {

@@ -48,6 +48,8 @@ impl Adapter for Codex {
     fn environment(&self) -> &'static Environment {
         &Environment {
             program: "codex",
+            folders: &[".local/bin"],
+            upgrade: "update",
             config: ("CODEX_HOME", ".codex"),
             choosers: &[
                 "OPENAI_BASE_URL",
@@ -89,6 +91,15 @@ impl Adapter for Codex {
         context.directory.inspect(|directory| setup::move_to(&mut session.setup, directory));
         session.setup.profile.update(context.profile);
         session.setup.transcript = Some(path);
+    }
+
+    /// Any other key than OpenAI's is used only if a provider's `env_key` names it.
+    fn needs_credential(&self, session: &Session, name: &str) -> bool {
+        let config = std::fs::read_to_string(session.setup.launch.config_dir.join("config.toml"));
+        !super::is_provider_key(name)
+            || name.starts_with("OPENAI_")
+            || name.starts_with("CODEX_")
+            || config.is_ok_and(|it| it.contains(name))
     }
 
     /// Whichever process owns a thread holds a lock on it.

@@ -1,11 +1,13 @@
 //! Codex's transcript, which it calls a rollout.
 
+use std::iter::Peekable;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::core::{Author, Ending, FailureKind, Moment, Profile, Record, UsageWindow};
+use crate::core::{Author, Ending, Failure, FailureKind, Moment, Profile, Record, UsageWindow};
 use crate::harness::transcript::{ONE_TURN, lines_backwards};
 use crate::harness::{percent, read_failure};
 
@@ -94,6 +96,19 @@ impl Line {
             || self.payload.last_agent_message.is_some()
     }
 
+    fn is_end(&self) -> bool {
+        matches!(self.kind(), "task_complete" | "turn_aborted")
+    }
+
+    fn tokens(&self) -> Option<u64> {
+        self.payload.info["last_token_usage"]["input_tokens"].as_u64()
+    }
+
+    fn user_message(&self) -> Option<&str> {
+        self.payload.item.as_ref().filter(|item| item.r#type == "UserMessage")?.content[0]["text"]
+            .as_str()
+    }
+
     fn windows(&self) -> Vec<UsageWindow> {
         let windows =
             self.payload.rate_limits.iter().flat_map(|it| [&it.primary, &it.secondary]).flatten();
@@ -127,77 +142,103 @@ impl Line {
     }
 }
 
-/// The latest turn that reached the model, or tried to. A blocked prompt leaves a turn with nothing
-/// in it, which must not be taken for a healthy one.
+/// The lines of one turn, last first.
+struct Turn(Vec<Line>);
+
+impl Turn {
+    /// Cuts the next turn from the lines. The start of a long one is far back, and of no use if it
+    /// is the `known` one that we saw begin.
+    fn next(lines: &mut Peekable<impl Iterator<Item = Line>>, known: Option<&str>) -> Option<Self> {
+        let mut turn = Vec::new();
+        let (mut is_known, mut worked, mut has_tokens, mut has_end) = (false, false, false, false);
+        while let Some(line) = lines.next_if(|line| !(has_end && line.is_end())) {
+            is_known |= known.is_some() && line.payload.turn_id.as_deref() == known;
+            worked |= line.is_work();
+            has_tokens |= line.tokens().is_some();
+            has_end |= line.is_end();
+            let is_enough = line.kind() == "task_started" || is_known && worked && has_tokens;
+            turn.push(line);
+            if is_enough {
+                break;
+            }
+        }
+        (!turn.is_empty()).then_some(Self(turn))
+    }
+
+    fn worked(&self) -> bool {
+        self.0.iter().any(Line::is_work)
+    }
+
+    fn start(&self) -> Option<&Line> {
+        self.0.last().filter(|line| line.kind() == "task_started")
+    }
+
+    fn end(&self) -> Option<&Line> {
+        self.0.iter().find(|line| line.is_end())
+    }
+
+    fn message(&self) -> Option<&str> {
+        self.0.iter().rev().find_map(Line::user_message)
+    }
+
+    /// A blocked prompt leaves a turn with nothing in it, which must not be taken for a healthy one.
+    fn reached_the_model(&self) -> bool {
+        self.worked()
+            || self.message().is_some()
+            || self.start().is_some_and(|start| start.trigger() == Some("goal"))
+            || self
+                .end()
+                .is_some_and(|end| end.payload.error.is_some() || end.kind() == "turn_aborted")
+    }
+
+    fn record(&self) -> Record {
+        let usage = self
+            .0
+            .iter()
+            .map(Line::windows)
+            .find(|windows| !windows.is_empty())
+            .unwrap_or_default();
+        let mut ending = self.end().map(Line::ending);
+        if let Some(Ending::Failed { failure, worked }) = &mut ending {
+            *worked = self.worked();
+            failure.reset = exact_reset(failure, &usage).or(failure.reset);
+        }
+        let prompt = self.start().map(|start| {
+            let author =
+                if start.trigger() == Some("user") { Author::Person } else { Author::Machine };
+            (start.timestamp, author, self.message().unwrap_or_default().to_owned())
+        });
+        Record {
+            turn: self
+                .end()
+                .into_iter()
+                .chain(&self.0)
+                .find_map(|line| line.payload.turn_id.clone()),
+            active_at: self.end().or(self.0.first()).map(|line| line.timestamp).unwrap_or_default(),
+            tokens: self.0.iter().find_map(Line::tokens),
+            prompt,
+            ending,
+            usage,
+            wait_cancelled: None,
+        }
+    }
+}
+
+/// No field names the window that ran out, and a limit during compaction reports no window at all.
+/// One model's own limit is in the text alone, and may outlast a full window.
+fn exact_reset(failure: &Failure, windows: &[UsageWindow]) -> Option<Moment> {
+    let full = windows.iter().filter(|window| window.used_percent >= 100);
+    let latest = full.map(|window| window.resets_at).max()?;
+    let fits = failure.kind == FailureKind::UsageLimit
+        && failure.reset.is_none_or(|named| named.at <= latest);
+    fits.then(|| Moment::exact(latest))
+}
+
+/// The latest turn that reached the model, or tried to.
 pub fn latest_turn(path: &Utf8Path, known_turn: Option<&str>) -> Option<Record> {
-    let mut record = Record::default();
-    let mut worked = false;
-    let is_real = |it: &Record, worked| {
-        worked || it.prompt.is_some() || it.ending.as_ref().is_some_and(|it| *it != Ending::Healthy)
-    };
-    for line in lines_backwards::<Line>(path, ONE_TURN) {
-        let payload = &line.payload;
-        record.turn = record.turn.or_else(|| payload.turn_id.clone());
-        worked |= line.is_work();
-        match line.kind() {
-            "task_complete" | "turn_aborted"
-                if is_real(&record, worked) && record.active_at > line.timestamp =>
-            {
-                break;
-            }
-            "task_complete" | "turn_aborted" => {
-                (record.turn, record.active_at) = (payload.turn_id.clone(), line.timestamp);
-                record.ending = Some(line.ending());
-            }
-            "token_count" => {
-                record.tokens =
-                    record.tokens.or(payload.info["last_token_usage"]["input_tokens"].as_u64());
-                if record.usage.is_empty() {
-                    record.usage = line.windows();
-                }
-            }
-            "item_completed" => {
-                let message = payload.item.as_ref().filter(|item| item.r#type == "UserMessage");
-                if let Some(text) = message.and_then(|item| item.content[0]["text"].as_str()) {
-                    record.prompt = Some((line.timestamp, Author::Machine, text.to_owned()));
-                }
-            }
-            "task_started" if is_real(&record, worked) || line.trigger() == Some("goal") => {
-                let author =
-                    if line.trigger() == Some("user") { Author::Person } else { Author::Machine };
-                let text = record.prompt.take().map(|(.., text)| text);
-                record.prompt = Some((line.timestamp, author, text.unwrap_or_default()));
-                break;
-            }
-            "task_started" => record = Record::default(),
-            _ => {}
-        }
-        if record.ending.is_none() && is_real(&record, worked) {
-            record.active_at = record.active_at.max(line.timestamp);
-        }
-        // The start of a long turn is far back, and of no use if we saw it begin.
-        if worked
-            && record.tokens.is_some()
-            && known_turn.is_some()
-            && record.turn.as_deref() == known_turn
-        {
-            break;
-        }
-    }
-    record.active_at =
-        record.active_at.max(record.prompt.as_ref().map(|(at, ..)| *at).unwrap_or_default());
-    if let Some(Ending::Failed { failure, worked: did_work }) = &mut record.ending {
-        *did_work = worked;
-        // No field names the window that ran out. A limit during compaction reports none at all.
-        let full = record.usage.iter().filter(|window| window.used_percent >= 100);
-        let exact = full.map(|window| window.resets_at).max().map(Moment::exact);
-        // One model's own limit is in the text alone, and may outlast a full window.
-        let outlasts = |exact: &Moment| failure.reset.is_some_and(|it| it.at > exact.at);
-        failure.reset = exact
-            .filter(|it| failure.kind == FailureKind::UsageLimit && !outlasts(it))
-            .or(failure.reset);
-    }
-    is_real(&record, worked).then_some(record)
+    let mut lines = lines_backwards::<Line>(path, ONE_TURN).peekable();
+    let mut turns = std::iter::from_fn(|| Turn::next(&mut lines, known_turn));
+    Some(turns.find(Turn::reached_the_model)?.record())
 }
 
 pub fn context(path: &Utf8Path) -> Context {
@@ -225,7 +266,6 @@ pub fn usage(path: &Utf8Path) -> Vec<UsageWindow> {
 /// Whether nothing at all, not even a blocked prompt, has followed an interrupted turn.
 pub fn ends_with_esc(path: &Utf8Path) -> bool {
     let mut lines = lines_backwards::<Line>(path, 32 << 10);
-    let last =
-        lines.find(|line| matches!(line.kind(), "task_started" | "task_complete" | "turn_aborted"));
+    let last = lines.find(|line| line.kind() == "task_started" || line.is_end());
     last.is_some_and(|line| line.kind() == "turn_aborted")
 }

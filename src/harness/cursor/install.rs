@@ -94,6 +94,13 @@ impl Installer for Cursor {
         None
     }
 
+    fn hook_command(&self, site: &Site) -> Option<(&'static str, String)> {
+        Some((
+            r#""${CURSOR_PLUGIN_ROOT}/hooks/launch" hook cursor"#,
+            site.shell_hook(Harness::Cursor),
+        ))
+    }
+
     fn install(&self, site: &Site) -> Result<String> {
         merge(our_hooks(site)?)?;
         if !command_path().exists() {

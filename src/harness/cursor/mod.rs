@@ -16,8 +16,8 @@ use super::{
     Adapter, Answer, Environment, Heard, Outcome, Seen, Undelivered, What, arguments, read_failure,
 };
 use crate::core::{Author, Ending, Event, JobId, Leaving, Profile, Reach, Record, Session};
-use crate::os;
 use crate::store::{self, Store};
+use crate::{os, setup};
 
 pub struct Cursor;
 
@@ -61,6 +61,13 @@ fn last_turn(path: &Utf8Path) -> Option<Record> {
     Some(Record { active_at, ending: Some(ending), ..Record::default() })
 }
 
+/// On Windows a workspace may come as `/c:/…`.
+fn without_uri_slash(path: Utf8PathBuf) -> Utf8PathBuf {
+    let drive =
+        path.as_str().strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":"));
+    drive.map(Utf8PathBuf::from).unwrap_or(path)
+}
+
 /// Where Cursor keeps the transcript of a chat in the session's directory.
 fn usual_transcript(session: &Session) -> Utf8PathBuf {
     let words = session.setup.directory.as_str().split(|c: char| !c.is_ascii_alphanumeric());
@@ -81,6 +88,8 @@ impl Adapter for Cursor {
     fn environment(&self) -> &'static Environment {
         &Environment {
             program: "cursor-agent",
+            folders: &[".local/bin"],
+            upgrade: "update",
             config: ("CURSOR_CONFIG_DIR", ".cursor"),
             choosers: &["CURSOR_API_ENDPOINT"],
             is_credential: |name| matches!(name, "CURSOR_API_KEY" | "CURSOR_AUTH_TOKEN"),
@@ -116,7 +125,7 @@ impl Adapter for Cursor {
             _ => return Ok(None),
         };
         let seen = Seen {
-            directory: it.workspace_roots.into_iter().next(),
+            directory: it.workspace_roots.into_iter().next().map(without_uri_slash),
             transcript: it.transcript_path,
             profile: Profile {
                 model: it.model,
@@ -143,8 +152,12 @@ impl Adapter for Cursor {
         last_turn(&transcript(session))
     }
 
+    fn needs_credential(&self, _: &Session, _: &str) -> bool {
+        true
+    }
+
     fn reach(&self, _: &Store, session: &Session) -> Reach {
-        let open = session.is_open() && session.setup.process.is_none_or(os::is_running);
+        let open = session.is_open() && setup::holder_lives(&session.setup) != Some(false);
         if open { Reach::Sealed } else { Reach::Closed }
     }
 

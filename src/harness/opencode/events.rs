@@ -234,7 +234,7 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
         None => return Ok(None),
     };
     let seen = Seen {
-        directory: Some(window.directory),
+        directory: session.directory.or(Some(window.directory)),
         profile: chosen,
         process: Some(window.process),
         attended: Some(window.attended),

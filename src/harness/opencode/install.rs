@@ -30,6 +30,10 @@ impl Installer for OpenCode {
         Some([1, 19, 0])
     }
 
+    fn hook_command(&self, _: &Site) -> Option<(&'static str, String)> {
+        None
+    }
+
     fn install(&self, site: &Site) -> Result<String> {
         let link = link()?;
         ensure!(

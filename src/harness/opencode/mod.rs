@@ -29,6 +29,10 @@ struct Printed {
     part: Value,
 }
 
+fn is_held(session: &Session) -> bool {
+    session.is_open() && setup::holder_lives(&session.setup) == Some(true)
+}
+
 /// What the names of all windows on one directory end with.
 fn window_suffix(directory: &Utf8Path) -> String {
     format!("-{}", digest(os::real_path(directory).as_str()))
@@ -38,6 +42,8 @@ impl Adapter for OpenCode {
     fn environment(&self) -> &'static Environment {
         &Environment {
             program: "opencode",
+            folders: &[".opencode/bin"],
+            upgrade: "upgrade",
             config: ("OPENCODE_CONFIG_DIR", ".config/opencode"),
             choosers: &[
                 "OPENCODE_CONFIG",
@@ -90,10 +96,17 @@ impl Adapter for OpenCode {
         }
     }
 
+    /// Keys are named after their provider.
+    fn needs_credential(&self, session: &Session, name: &str) -> bool {
+        let provider = session.setup.profile.provider.as_deref().unwrap_or_default().to_uppercase();
+        let maker = provider.split('-').next().unwrap_or_default().replace("AMAZON", "AWS");
+        !super::is_provider_key(name) || name.contains(&maker)
+    }
+
     fn reach(&self, store: &Store, session: &Session) -> Reach {
         if self.bridge(store, session).is_some() {
             Reach::Inside { idle: false }
-        } else if session.is_open() && session.setup.process.is_some_and(os::is_running) {
+        } else if is_held(session) {
             Reach::Blocked(
                 "the OpenCode process that holds it has no bridge; it goes when that ends"
                     .to_owned(),
@@ -120,9 +133,9 @@ impl Adapter for OpenCode {
                 window.ends_with(&suffix).then(|| window.to_owned())
             });
         // While the process that holds it lives, another's turn would not show there.
-        let is_held = session.is_open() && session.setup.process.is_some_and(os::is_running);
+
         own.into_iter()
-            .chain(others.filter(|_| !is_held))
+            .chain(others.filter(|_| !is_held(session)))
             .map(|window| store.bridge(&window))
             .find(Post::is_held)
     }
