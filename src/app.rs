@@ -62,29 +62,45 @@ impl App {
             tx.world = tx.before.clone();
         }
         let Transaction { world, before, cx, locked, .. } = tx;
-        let others = world.sessions.values().filter(|it| Some(&it.key) != self.resuming.as_ref());
-        let had_resumer =
-            |it: &Session| before.sessions.get(&it.key).is_some_and(Session::needs_resumer);
-        let waiting = others.filter(|session| session.needs_resumer() || had_resumer(session));
-        let (attended, lost): (Vec<_>, Vec<_>) =
-            waiting.partition(|it| self.store.resumer(&it.key).is_held());
         let jobs_moved = world.sessions.values().any(|it| jobs_of(&before, &it.key) != it.jobs);
         if jobs_moved {
             self.store.ring_watchers(&locked);
         }
-        self.announce(&before, &world, &cx, || drop(locked));
+        let lost = self.ring_resumers(&before, &world, jobs_moved, &cx);
+        let alerts = self.announce(&before, &world, &cx);
 
-        // A job that moves may free a slot, or end a probe, for any other job that is due.
-        for session in attended {
-            let is_due = || session.head().is_some_and(|job| session.due(job) <= cx.now);
-            if before.sessions.get(&session.key) != Some(session) || jobs_moved && is_due() {
-                self.store.resumer(&session.key).ring();
+        // No child starts under the lock.
+        drop(locked);
+        lost.iter().for_each(|key| self.spawn(&["resume", &key.to_string()], None));
+        alerts.iter().for_each(|alert| notify::raise(self, alert, &cx.settings));
+        result
+    }
+
+    /// Wakes the resumers that have something to look at, and returns the sessions that lack one.
+    fn ring_resumers<'a>(
+        &self,
+        before: &World,
+        after: &'a World,
+        jobs_moved: bool,
+        cx: &Context,
+    ) -> Vec<&'a SessionKey> {
+        let mut lost = Vec::new();
+        for (key, session) in
+            after.sessions.iter().filter(|(key, _)| Some(*key) != self.resuming.as_ref())
+        {
+            let (old, post) = (before.sessions.get(key), self.store.resumer(key));
+            // A job that moves may free a slot, or end a probe, for any other job that is due.
+            let may_go = jobs_moved && session.head().is_some_and(|job| session.due(job) <= cx.now);
+            if session.needs_resumer() && !post.is_held() {
+                lost.push(key);
+            } else if may_go
+                || old != Some(session)
+                    && (session.needs_resumer() || old.is_some_and(Session::needs_resumer))
+            {
+                post.ring();
             }
         }
-        for session in lost.into_iter().filter(|session| session.needs_resumer()) {
-            self.spawn(&["resume", &session.key.to_string()], None);
-        }
-        result
+        lost
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {
@@ -96,8 +112,8 @@ impl App {
         Ok(tx)
     }
 
-    /// Tells logs and windows what changed, in order and so under the lock, and then the user.
-    fn announce(&self, before: &World, after: &World, cx: &Context, unlock: impl FnOnce()) {
+    /// Tells logs and windows what changed, and returns what the user is to be told.
+    fn announce(&self, before: &World, after: &World, cx: &Context) -> Vec<say::Alert> {
         let mut alerts = Vec::new();
         for session in after.sessions.values().filter(|it| before.sessions.get(&it.key) != Some(it))
         {
@@ -106,8 +122,7 @@ impl App {
             bridge::show(&self.store, session, &news);
             alerts.extend(news.alerts);
         }
-        unlock();
-        alerts.iter().for_each(|alert| notify::raise(self, alert, &cx.settings));
+        alerts
     }
 
     /// Starts this program again, detached, with `input` on its standard input.

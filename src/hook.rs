@@ -99,12 +99,16 @@ fn failure(what: &What, error: &Error) -> Outcome {
 
 fn apply(harness: Harness, heard: &Heard) -> Result<Outcome> {
     let key = SessionKey::new(harness, &heard.session).map_err(Error::msg)?;
-    // Our own headless run is judged by its resumer, and neither opens nor closes the session.
+    // Our own headless run is judged by its resumer, and neither opens nor closes the session. Only
+    // a wait inside the harness is news, since its output does not show that.
     let own_run = os::variable(harness::OWN_RUN).and_then(|key| key.parse::<SessionKey>().ok());
+    let app = App { patience: PATIENCE, ..App::new(Store::locate()?)? };
     if own_run.is_some_and(|run| run == key || run.is_warmup()) {
+        if let What::Event(event @ Event::Retrying(_)) = &heard.what {
+            app.transact(|tx| Ok(tx.world.observe(&key, event.clone(), &tx.cx)))?;
+        }
         return Ok(Outcome::default());
     }
-    let app = App { patience: PATIENCE, ..App::new(Store::locate()?)? };
     let (outcome, sweep) = app.transact(|tx| {
         let is_new = tx.load(&key)?.is_none();
         if is_new {
@@ -141,10 +145,7 @@ fn decide(
     }
     let may_have_missed = match &heard.what {
         What::Command { .. } => true,
-        What::Event(Event::Prompt(_) | Event::Closed(_)) => {
-            session.running_turn().is_some() || session.needs_record()
-        }
-        What::Event(Event::OwnContinuation) => true,
+        What::Event(event) => session.needs_record_before(event),
         _ => false,
     };
     tx.world.arm_by_default(key, armed_by_variable(key.harness, heard), &tx.cx);
@@ -155,9 +156,7 @@ fn decide(
     let mut outcome = Outcome::default();
     match &heard.what {
         What::Command { arguments, turn, ends_own_wait } => {
-            let running = tx.world.sessions[key].running_turn();
-            outcome.mid_turn =
-                running.is_some_and(|it| it.id.is_some() && it.id == *turn && it.report.is_none());
+            outcome.mid_turn = tx.world.sessions[key].is_mid_turn(turn);
             let reply = tx.world.obey_typed(key, arguments, turn.clone(), *ends_own_wait, &tx.cx);
             outcome.reply = Some(tx.keep(reply)?);
         }

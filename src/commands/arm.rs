@@ -42,7 +42,11 @@ impl On {
     pub fn run(self, app: &App) -> Result<()> {
         let Self { scope, detached, priority, message } = self;
         super::check_variables()?;
-        scope.obey(app, &Command::On(Arm { detached, priority, message }), Session::is_open)
+        scope.obey(
+            app,
+            &Command::On(Arm { blanket: scope.all, detached, priority, message }),
+            Session::is_open,
+        )
     }
 }
 
@@ -50,7 +54,7 @@ impl Off {
     pub fn run(self, app: &App) -> Result<()> {
         super::check_variables()?;
         self.scope.obey(app, &Command::Off, |session| {
-            session.is_open() || session.continuation().is_some()
+            session.is_open() || session.pending().next().is_some()
         })
     }
 }

@@ -35,11 +35,7 @@ impl Log {
         let mut shown = 0;
         loop {
             let moving = app.transact(|tx| {
-                Ok(self.follow
-                    && tx
-                        .world
-                        .jobs()
-                        .any(|(_, job)| job.id == id && !job.is_finished() && job.hold().is_none()))
+                Ok(self.follow && tx.world.jobs().any(|(_, job)| job.id == id && job.is_moving()))
             })?;
             let path = app.store.log_path(&id);
             shown =

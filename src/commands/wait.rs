@@ -46,7 +46,7 @@ impl Wait {
                 }
                 let jobs: Vec<_> =
                     session.jobs.iter().filter(|job| awaited.contains(&job.id)).collect();
-                let moving = jobs.iter().any(|job| !job.is_finished() && job.hold().is_none());
+                let moving = jobs.iter().any(|job| job.is_moving());
                 let capped = job.is_none()
                     && session.live_stop().is_some_and(|stop| stop.fate == Fate::Capped);
                 let lines = jobs

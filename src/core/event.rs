@@ -139,6 +139,8 @@ pub struct Record {
     pub prompt: Option<(Timestamp, Author, String)>,
     /// When it last wrote a line.
     pub active_at: Timestamp,
+    /// Whether the model has answered in it.
+    pub worked: bool,
     pub ending: Option<Ending>,
     /// How many tokens the next request would re-read.
     pub tokens: Option<u64>,

@@ -197,3 +197,53 @@ fn a_person_can_reset_the_cap_with_a_command_and_an_agent_cannot() {
     desk.types("a", "on");
     assert_eq!(desk.session("a").state(), SessionState::Scheduled);
 }
+
+#[rstest]
+#[case::scheduled("status", JobState::Scheduled)]
+#[case::cancelled("cancel", JobState::Cancelled(Cancel::User))]
+#[case::held("hold", JobState::Held(Hold::User))]
+fn a_notification_that_the_same_limit_refuses_changes_nothing(
+    #[case] command: &str,
+    #[case] expected: JobState,
+) {
+    let mut desk = Desk::stopped("");
+    desk.types("a", command);
+    desk.prompt("a", Author::Machine, "a task has ended");
+    let failure = desk.failure(FailureKind::UsageLimit, Some(at("03:00")));
+    desk.event("a", Event::Failing { turn: None, failure, ends_turn: true });
+    desk.limit("a", Some("03:00"), false);
+    assert_eq!(desk.states("a"), [expected]);
+}
+
+#[test]
+fn arming_every_session_overrules_no_cancel_and_no_hand_off() {
+    let mut desk = Desk::stopped("");
+    desk.types("a", "cancel");
+    desk.writes("b");
+    desk.limit("b", Some("03:00"), true);
+    desk.session("c").setup.place = "/b".into();
+    desk.writes("c");
+    for name in ["a", "b"] {
+        let all = Command::On(Arm { blanket: true, ..Arm::default() });
+        desk.world
+            .obey(&key(name), all, Caller { command: "ac", is_person: true }, &desk.cx)
+            .unwrap();
+    }
+    assert_eq!(
+        [desk.states("a"), desk.states("b")],
+        [[JobState::Cancelled(Cancel::User)], [JobState::Held(Hold::HandOff)]]
+    );
+}
+
+#[test]
+fn a_continuation_that_is_held_for_two_weeks_is_dropped() {
+    let mut desk = Desk::stopped("");
+    desk.event("a", Event::Closed(Leaving::Vanished));
+    desk.pass("15d");
+    desk.step("a");
+    let now = desk.cx.now;
+    assert_eq!(
+        (desk.states("a"), desk.session("a").is_active(now)),
+        (vec![JobState::Cancelled(Cancel::Expired)], false)
+    );
+}

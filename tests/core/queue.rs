@@ -48,17 +48,20 @@ fn an_unarmed_queue_continues_its_work_before_the_next_prompt() {
     desk.types("a", "second");
     desk.resumes("a");
     desk.limit("a", Some("03:00"), true);
+    assert!(!desk.types("a", "third").contains("place"));
     assert_eq!(desk.session("a").continuation().unwrap().part, 2);
     assert!(desk.resumes("a").starts_with("[auto-continue]"));
     desk.ends("a", Ending::Healthy);
     assert_eq!(desk.resumes("a"), "second");
 }
 
-#[test]
-fn the_users_own_turn_is_continued_if_prompts_are_waiting_on_it() {
+#[rstest]
+fn the_users_own_turn_is_continued_if_prompts_are_waiting_on_it(
+    #[values("then this", "at 2am then this")] line: &str,
+) {
     let mut desk = Desk::new();
     desk.writes("a");
-    desk.types("a", "then this");
+    desk.types("a", line);
     desk.limit("a", Some("03:00"), true);
     assert!(desk.resumes("a").starts_with("[auto-continue]"));
 }
@@ -66,6 +69,7 @@ fn the_users_own_turn_is_continued_if_prompts_are_waiting_on_it() {
 #[rstest]
 #[case::a_failure(|desk: &mut Desk| desk.fails("a", FailureKind::Auth, None, false))]
 #[case::an_interruption(|desk: &mut Desk| desk.ends("a", Ending::Interrupted))]
+#[case::a_cancel(|desk: &mut Desk| { let running = desk.session("a").jobs[0].id.clone(); desk.types("a", &format!("cancel {running}")); desk.ends("a", Ending::Healthy) })]
 #[case::a_close(|desk: &mut Desk| drop(desk.event("a", Event::Closed(Leaving::Exit))))]
 fn the_prompts_behind_a_broken_job_are_held(#[case] breaks: fn(&mut Desk)) {
     let mut desk = Desk::new();

@@ -126,3 +126,16 @@ fn the_latest_report_of_a_usage_window_stands() {
     account.learn(&window(50, "05:00"), at("01:30"));
     assert_eq!(account.windows, window(100, "04:59"));
 }
+
+#[test]
+fn guessed_resets_move_with_a_refused_probe_too() {
+    let mut desk = Desk::new();
+    for name in ["a", "b"] {
+        desk.writes(name);
+        desk.limit(name, None, true);
+        desk.types(name, "on");
+    }
+    desk.resumes("a");
+    desk.limit("a", None, false);
+    assert_eq!(desk.wait("b"), span("1h"));
+}

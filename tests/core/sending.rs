@@ -286,3 +286,36 @@ fn a_window_that_seems_to_have_gone_gets_one_minute_to_prove_it() {
     }
     assert!(desk.sends("a").is_some());
 }
+
+#[test]
+fn a_prompt_that_did_some_work_is_not_sent_again_though_its_error_line_is_late() {
+    let mut desk = Desk::new();
+    desk.types("a", "migrate");
+    desk.resumes("a");
+    let record = Some(Record {
+        turn: Some("1".into()),
+        worked: true,
+        active_at: desk.cx.now,
+        ..Record::default()
+    });
+    let failure = desk.failure(FailureKind::UsageLimit, Some(at("03:00")));
+    desk.event("a", Event::Failing { turn: None, failure, ends_turn: true });
+    desk.pass("3s");
+    let sight = Sight { record, ..desk.sight("a") };
+    desk.world.look(&key("a"), &sight, &desk.cx);
+    assert!(desk.resumes("a").starts_with("[auto-continue]"));
+}
+
+#[test]
+fn a_headless_run_that_waits_out_a_limit_is_not_silent() {
+    let mut desk = Desk::new();
+    desk.types("x", "work");
+    desk.event("x", Event::Closed(Leaving::Vanished));
+    desk.resumes("x");
+    let sight = desk.sight("x");
+    desk.event("x", Event::Retrying(desk.failure(FailureKind::UsageLimit, Some(at("20:00")))));
+    desk.go_to("19:00");
+    assert!(matches!(desk.world.next_step(&key("x"), &sight, &desk.cx), Step::Wait(_)));
+    desk.ends("x", Ending::Healthy);
+    assert_eq!(desk.states("x"), [JobState::Done]);
+}

@@ -118,6 +118,7 @@ pub enum Cancel {
     Interrupted,
     LeftToHarness,
     NotALimit,
+    Expired,
 }
 
 /// A time before which a job may not go, though it is due.
@@ -186,6 +187,11 @@ impl Job {
 
     pub fn is_finished(&self) -> bool {
         !self.is_waiting() && !self.is_in_flight()
+    }
+
+    /// It will get further without the user.
+    pub fn is_moving(&self) -> bool {
+        self.state == JobState::Scheduled || self.is_in_flight()
     }
 
     pub fn needs_approval(&self) -> bool {

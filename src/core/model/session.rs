@@ -76,6 +76,8 @@ pub struct Turn {
     /// Whether we saw its prompt.
     pub prompted: bool,
     pub job: Option<JobId>,
+    /// The harness began it with a notice of its own, such as a background task's end.
+    pub aside: bool,
     /// It is a continuation, and counts towards the cap.
     pub counted: bool,
     pub worked: bool,
@@ -218,7 +220,8 @@ impl Session {
         // A time that the user chose after the stop outranks our guess at an unnamed reset.
         let chosen =
             |stop: &Stop| stop.reset().is_none() && stop.at < job.asked && job.asked < job.due;
-        let limit = self.live_stop().filter(|stop| stop.is_limit() && !chosen(stop));
+        let limit =
+            self.live_stop().filter(|stop| stop.is_limit() && !(job.is_prompt() && chosen(stop)));
         let waits = [limit.map(|stop| stop.timing.ready_at), job.delay.map(|delay| delay.until)];
         waits.into_iter().flatten().filter(|_| !job.forced).fold(job.due, Timestamp::max)
     }
@@ -226,6 +229,24 @@ impl Session {
     /// The stop whose end `job` is waiting for, as opposed to a later time of its own.
     pub fn stop_before(&self, job: &Job) -> Option<&Stop> {
         self.live_stop().filter(|stop| job.is_continuation() || job.due <= stop.timing.ready_at)
+    }
+
+    /// The scheduled prompts that are waiting for the stop to end.
+    pub fn prompts_after_stop(&self) -> impl Iterator<Item = &Job> {
+        let scheduled =
+            self.jobs.iter().filter(|job| job.is_prompt() && job.state == JobState::Scheduled);
+        scheduled.filter(|job| self.stop_before(job).is_some())
+    }
+
+    /// Since when the harness has been free to take up `job`, which it is not while a turn runs.
+    pub fn free_since(&self, job: &Job, now: Timestamp) -> Timestamp {
+        self.turn.as_ref().map_or(job.since, |turn| turn.ended.unwrap_or(now).max(job.since))
+    }
+
+    /// Whether `id` is that of the turn which is running.
+    pub fn is_mid_turn(&self, id: &TurnId) -> bool {
+        id.is_some()
+            && self.running_turn().is_some_and(|turn| turn.id == *id && turn.report.is_none())
     }
 
     /// The job that goes next.

@@ -112,6 +112,17 @@ impl Stop {
         !self.lifted && matches!(self.fate, Fate::Open | Fate::Declined | Fate::Capped)
     }
 
+    /// The user has asked for its continuation after all.
+    pub fn reopen(&mut self, now: Timestamp) {
+        (self.fate, self.affirmed, self.orphaned) = (Fate::Open, Some(now), false);
+    }
+
+    pub fn release_hand_off(&mut self) {
+        if self.hand_off != HandOff::None {
+            self.hand_off = HandOff::Released;
+        }
+    }
+
     pub fn needs_survey(&self) -> bool {
         !self.lifted && self.worktree.is_none()
     }

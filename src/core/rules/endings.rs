@@ -60,7 +60,8 @@ pub fn failing(session: &mut Session, id: TurnId, failure: Failure, ends_turn: b
     }
     turn.report = Some(Report { failure: failure.clone(), ends_turn });
     turn.active_at = cx.now;
-    if ends_turn && failure.kind == FailureKind::UsageLimit && running_job(session).is_none() {
+    let is_plain = running_job(session).is_none() && !stops::meets_the_same_limit(session);
+    if ends_turn && failure.kind == FailureKind::UsageLimit && is_plain {
         stops::record(session, &failure, None, cx).provisional = true;
         stops::follow(session, None, cx);
     }

@@ -19,7 +19,7 @@ impl World {
     pub fn settle(&mut self, cx: &Context) {
         for session in self.sessions.values_mut() {
             if session.jobs.iter().any(Job::is_waiting) {
-                drop_idle_stand_in(session, cx);
+                drop_dead_continuation(session, cx);
                 apply_holds(session, &cx.within(session));
             }
             advance_timeline(session, cx);
@@ -28,14 +28,17 @@ impl World {
     }
 }
 
-/// A stand-in exists only to be held.
-fn drop_idle_stand_in(session: &mut Session, cx: &Context) {
+/// A stand-in exists only to be held, and nobody means to release a continuation after two weeks.
+fn drop_dead_continuation(session: &mut Session, cx: &Context) {
     let handed_off =
         session.live_stop().is_some_and(|stop| matches!(stop.hand_off, HandOff::To { .. }));
-    if let Some(job) =
-        session.continuation_mut().filter(|job| job.work == Work::StandIn && !handed_off)
-    {
+    let has_use = handed_off && session.is_open();
+    let Some(due) = session.continuation().map(|job| session.due(job)) else { return };
+    let Some(job) = session.continuation_mut() else { return };
+    if job.work == Work::StandIn && !has_use {
         job.set(JobState::Cancelled(Cancel::LeftToHarness), cx.now);
+    } else if job.hold().is_some() && cx.now.duration_since(due.max(job.since)) > KEPT_FOR {
+        job.set(JobState::Cancelled(Cancel::Expired), cx.now);
     }
 }
 

@@ -4,8 +4,7 @@ use jiff::Timestamp;
 
 use super::{Caller, Reply, stops};
 use crate::core::{
-    Cancel, Context, Fate, HandOff, Hold, Job, JobId, JobState, Session, SessionKey, Work, World,
-    say,
+    Cancel, Context, Hold, Job, JobId, JobState, Session, SessionKey, Work, World, say,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,6 +181,9 @@ fn apply(session: &mut Session, id: &JobId, action: JobAction, cx: &Context) {
         {
             stops::decline(session, Cancel::User, cx);
         }
+        JobAction::Cancel if job.is_in_flight() => {
+            give_up(session, id, JobState::Cancelled(Cancel::User), cx)
+        }
         JobAction::Cancel => job.set(JobState::Cancelled(Cancel::User), cx.now),
         JobAction::Hold => {
             job.forced = false;
@@ -200,6 +202,7 @@ fn release(session: &mut Session, id: &JobId, cx: &Context) {
     let left_to_harness = session.harness_will_continue();
     session.headless |= !session.is_open();
     let Some(job) = session.job_mut(id) else { return };
+    let was_handed_off = job.hold() == Some(&Hold::HandOff);
     job.any_size |= job.hold() == Some(&Hold::LargeContext);
     job.asked = cx.now;
     job.set(JobState::Scheduled, cx.now);
@@ -211,10 +214,10 @@ fn release(session: &mut Session, id: &JobId, cx: &Context) {
     if let Some(stop) = &mut session.stop {
         stop.affirmed = Some(cx.now);
         if is_continuation {
-            (stop.fate, stop.orphaned) = (Fate::Open, false);
-            if stop.hand_off != HandOff::None {
-                stop.hand_off = HandOff::Released;
-            }
+            stop.reopen(cx.now);
+        }
+        if is_continuation || was_handed_off {
+            stop.release_hand_off();
         }
     }
 }

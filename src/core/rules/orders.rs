@@ -2,8 +2,8 @@
 
 use super::{JobAction, Target, jobs, presence, stops};
 use crate::core::{
-    Armed, Arming, Cancel, Context, Fate, HandOff, JobId, Moment, OwnWait, Session, SessionKey,
-    TurnId, Work, World, minutes, prompt_digest, read, say,
+    Armed, Arming, Cancel, Context, Fate, JobId, Moment, OwnWait, Session, SessionKey, TurnId,
+    Work, World, minutes, prompt_digest, read, say,
 };
 
 pub const MAX_PROMPT_BYTES: usize = 1 << 20;
@@ -22,6 +22,8 @@ pub enum Command {
 /// The options of `on`. A priority or a message that is left out keeps its value.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arm {
+    /// It is for every open session, so it overrules nothing that was decided about this one.
+    pub blanket: bool,
     pub detached: bool,
     pub priority: Option<i32>,
     pub message: Option<String>,
@@ -129,6 +131,7 @@ impl World {
 
 fn turn_on(session: &mut Session, arm: &Arm, cx: &Context) -> Result<(), String> {
     arm.message.as_deref().map(check_text).transpose()?;
+    let was_armed = session.armed().is_some();
     let before = session.armed().cloned().unwrap_or_default();
     session.arming = Arming::On(Armed {
         detached: arm.detached,
@@ -143,11 +146,11 @@ fn turn_on(session: &mut Session, arm: &Arm, cx: &Context) -> Result<(), String>
             job.work = Work::Continuation;
         }
     }
-    let busy = session.in_flight().is_some();
-    if let Some(stop) = session.stop.as_mut().filter(|stop| stop.can_continue() && !busy) {
-        (stop.fate, stop.affirmed, stop.orphaned) = (Fate::Open, Some(cx.now), false);
-        if stop.hand_off != HandOff::None {
-            stop.hand_off = HandOff::Released;
+    let has_decided = arm.blanket && was_armed || session.in_flight().is_some();
+    if let Some(stop) = session.stop.as_mut().filter(|stop| stop.can_continue() && !has_decided) {
+        stop.reopen(cx.now);
+        if !arm.blanket {
+            stop.release_hand_off();
         }
         stops::follow(session, None, cx);
     }
@@ -158,6 +161,14 @@ fn turn_off(session: &mut Session, cx: &Context) {
     session.arming = Arming::Off;
     stops::decline(session, Cancel::Off, cx);
     session.jobs.iter_mut().filter(|job| job.is_in_flight()).for_each(|job| job.follow_up = false);
+}
+
+pub fn check_ahead(time: Moment, cx: &Context) -> Result<(), String> {
+    if time.at < cx.now - minutes(1) {
+        Err(format!("{} has passed.", say::time(time.at, cx)))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_text(text: &str) -> Result<(), String> {
@@ -180,9 +191,7 @@ fn queue(
     cx: &Context,
 ) -> Result<JobId, String> {
     check_text(text)?;
-    if let Some(past) = at.filter(|time| time.at < cx.now - minutes(1)) {
-        return Err(format!("{} has passed.", say::time(past.at, cx)));
-    }
+    at.map(|at| check_ahead(at, cx)).transpose()?;
     let digest = Some(prompt_digest(text));
     let work = Work::Prompt { preview: say::excerpt(text, 200), origin: origin.clone() };
     let same =
@@ -190,9 +199,12 @@ fn queue(
     if let Some(repeat) = same {
         return Ok(repeat.id.clone());
     }
+    let goes_first = at.is_none()
+        && session.in_flight().is_none()
+        && session.prompts_after_stop().next().is_none();
     if let Some(stop) = session.stop.as_mut().filter(|stop| !stop.lifted) {
         stop.affirmed = Some(cx.now);
-        if at.is_none() && session.in_flight().is_none() {
+        if goes_first {
             stops::decline(session, Cancel::Replaced, cx);
         }
     }

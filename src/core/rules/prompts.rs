@@ -77,10 +77,9 @@ pub fn receive(
     turn: &TurnId,
     cx: &Context,
 ) -> Result<(), String> {
-    let free_since = session.turn.as_ref().map(|turn| turn.ended.unwrap_or(cx.now));
+    let parked_since = session.job(id).map_or(cx.now, |job| session.free_since(job, cx.now));
     let Some(job) = session.job_mut(id) else { return Err(say::withheld(id, None)) };
     job.copies = job.copies.saturating_sub(1);
-    let parked_since = job.since.max(free_since.unwrap_or(job.since));
     if job.state == JobState::Sent && cx.elapsed(parked_since, minutes(30)) {
         job.set(JobState::Held(Hold::NoReceipt), cx.now);
     }
@@ -122,7 +121,9 @@ pub fn take_message(session: &mut Session, prompt: &Prompt, at: Timestamp, cx: &
     let joins =
         session.running_turn().is_some_and(|turn| turn.id.is_some() && turn.id == prompt.turn);
     if !joins {
-        begin_turn(session, prompt.turn.clone(), at).prompted = true;
+        let aside = prompt.author == Author::Machine && session.setup.attended;
+        let turn = begin_turn(session, prompt.turn.clone(), at);
+        (turn.prompted, turn.aside) = (true, aside);
     }
     let by_person = prompt.author == Author::Person;
     if by_person {
@@ -150,6 +151,7 @@ pub fn begin_turn(session: &mut Session, id: TurnId, at: Timestamp) -> &mut Turn
         prompted: false,
         worked: job.is_some(),
         job,
+        aside: false,
         counted: false,
         stopped: false,
         report: None,

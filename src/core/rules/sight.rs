@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{endings, presence, prompts, stops};
 use crate::core::{
-    Author, Context, Ending, Hold, Job, JobState, Leaving, OwnWait, Prompt, Record, Session,
+    Author, Context, Ending, Event, Hold, Job, JobState, Leaving, OwnWait, Prompt, Record, Session,
     SessionKey, World, seconds,
 };
 
@@ -43,9 +43,14 @@ pub enum RunSight {
 }
 
 impl Session {
-    /// Whether the transcript could hold something that matters. A healthy hook does not read it.
-    pub fn needs_record(&self) -> bool {
-        self.report().is_some() || self.pending().next().is_some() || self.harness_will_continue()
+    /// Whether the transcript could hold something that bears on `event`. A healthy hook does not
+    /// read it.
+    pub fn needs_record_before(&self, event: &Event) -> bool {
+        let is_unsettled = self.running_turn().is_some()
+            || self.pending().next().is_some()
+            || self.harness_will_continue();
+        is_unsettled
+            && matches!(event, Event::Prompt(_) | Event::Closed(_) | Event::OwnContinuation)
     }
 }
 
@@ -145,6 +150,7 @@ fn unheard_ending(session: &mut Session, record: &Record, cx: &Context) -> Optio
         .as_mut()
         .filter(|turn| turn.ended.is_none() && record.active_at >= turn.since)?;
     turn.active_at = turn.active_at.max(record.active_at);
+    turn.worked |= record.worked;
     let approved = |job: &Job| matches!(job.state, JobState::Running { approval: Some(at) } if record.active_at > at + seconds(1));
     if session.jobs.iter().any(approved) {
         endings::approval(session, false, cx);

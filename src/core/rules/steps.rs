@@ -5,8 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::sight::GRACE;
 use super::{Order, Reach, RunSight, Sight, Wait, presence, sending, warmup};
 use crate::core::{
-    Context, Delay, DelayCause, Hold, Job, JobId, JobState, Session, SessionKey, Stop, World,
-    hours, minutes, seconds,
+    Context, Delay, DelayCause, Hold, Job, JobId, JobState, OwnWait, Session, SessionKey, Stop,
+    World, hours, minutes, seconds,
 };
 
 const RECEIPT_WAIT: SignedDuration = seconds(60);
@@ -144,14 +144,17 @@ fn time_out(session: &mut Session, sight: &Sight, cx: &Context) {
     let Some(job) = session.in_flight() else { return };
     let hold = if let RunSight::Alive { last_output } = sight.run {
         let active_at = sight.record.as_ref().map(|record| record.active_at).unwrap_or_default();
-        let heard = job.since.max(last_output).max(active_at);
+        // A harness that waits out a limit by itself does so in silence.
+        let retry = session.live_stop().filter(|stop| stop.own_wait == OwnWait::Retry);
+        let heard = job
+            .since
+            .max(last_output)
+            .max(active_at)
+            .max(retry.map(|it| it.timing.ready_at).unwrap_or_default());
         (cx.now.duration_since(heard) >= cx.settings.silent_after).then_some(Hold::Silent)
     } else {
-        // The harness takes nothing up while a turn of the user's is running.
-        let free_since =
-            session.turn.as_ref().map_or(job.since, |turn| turn.ended.unwrap_or(cx.now));
-        let unheard =
-            job.state == JobState::Sent && cx.elapsed(job.since.max(free_since), RECEIPT_WAIT);
+        let unheard = job.state == JobState::Sent
+            && cx.elapsed(session.free_since(job, cx.now), RECEIPT_WAIT);
         unheard.then_some(Hold::NoReceipt)
     };
     let id = job.id.clone();

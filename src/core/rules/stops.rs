@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::jobs;
 use crate::core::{
     CAP, Cancel, Cause, Context, Failure, FailureKind, Fate, HandOff, Job, JobState, Moment,
-    OwnWait, Session, Stop, Timing, Work, hours, minutes, seconds,
+    OwnWait, Session, Stop, Timing, Turn, Work, hours, minutes, seconds,
 };
 
 /// Records the latest turn's stop, or corrects it if that turn already has one. `refusals` is the
@@ -16,8 +16,10 @@ pub fn record<'a>(
     refusals: Option<u32>,
     cx: &Context,
 ) -> &'a mut Stop {
+    let same_limit = meets_the_same_limit(session);
     let again =
-        session.turn.as_mut().is_some_and(|turn| std::mem::replace(&mut turn.stopped, true));
+        session.turn.as_mut().is_some_and(|turn| std::mem::replace(&mut turn.stopped, true))
+            || same_limit;
     let previous = session.stop.take().filter(|stop| !stop.lifted);
     let known = previous.as_ref().and_then(Stop::reset);
     let reset = match (failure.reset, known) {
@@ -49,6 +51,10 @@ pub fn record<'a>(
         worktree: None,
     };
     let stop = match previous {
+        Some(same) if same_limit => {
+            let later = std::cmp::max_by_key(same.timing, timing, |timing| timing.ready_at);
+            Stop { timing: later, own_wait: fresh.own_wait, ..same }
+        }
         Some(same) if again => {
             let own_wait =
                 if same.own_wait == OwnWait::Retry { OwnWait::None } else { same.own_wait };
@@ -64,9 +70,17 @@ pub fn record<'a>(
         }
     };
     if let Some(job) = session.continuation_mut() {
-        job.due = timing.ready_at;
+        job.due = stop.timing.ready_at;
     }
     session.stop.insert(stop)
+}
+
+/// A notice that the harness submits while the session is stopped is refused too. That is no new
+/// stop, and undoes nothing that was decided about this one.
+pub fn meets_the_same_limit(session: &Session) -> bool {
+    let is_refused_aside =
+        |turn: &Turn| turn.aside && turn.job.is_none() && !turn.worked && !turn.stopped;
+    session.live_stop().is_some() && session.turn.as_ref().is_some_and(is_refused_aside)
 }
 
 /// A reset that is late still says "resets 3pm" after 3pm, which would read as tomorrow's.
@@ -108,14 +122,7 @@ fn back_off(attempts: u32) -> SignedDuration {
 /// Schedules the stop's continuation, if the session is armed or its queue makes it so. `cut_short`
 /// is the job whose turn it was.
 pub fn follow(session: &mut Session, cut_short: Option<&Job>, cx: &Context) {
-    let has_prompts_due = || {
-        session.pending().any(|job| {
-            job.is_prompt()
-                && job.state == JobState::Scheduled
-                && job.due < cx.now
-                && job.delay.is_none()
-        })
-    };
+    let has_prompts_due = || session.prompts_after_stop().any(|job| job.delay.is_none());
     let wanted = session.armed().is_some()
         || cut_short.is_some_and(|job| job.follow_up)
         || has_prompts_due();

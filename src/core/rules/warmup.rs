@@ -1,9 +1,9 @@
 //! Opening a usage window early with the smallest possible request.
 
-use super::{Caller, Reply, jobs};
+use super::{Caller, Reply, jobs, orders};
 use crate::core::{
     Cancel, Context, Ending, FailureKind, Job, JobId, JobState, Moment, Session, SessionKey, Work,
-    World, minutes, read, say,
+    World, read, say,
 };
 
 /// The windows that a warm-up opens last five hours. A weekly one is nearly always open.
@@ -19,9 +19,7 @@ impl World {
         caller: Caller,
         cx: &Context,
     ) -> Result<Reply, String> {
-        if at.at < cx.now - minutes(1) {
-            return Err(format!("{} has passed.", say::time(at.at, cx)));
-        }
+        orders::check_ahead(at, cx)?;
         let session = self.sessions.get_mut(key).ok_or("The session is not known.")?;
         for job in session.jobs.iter_mut().filter(|job| job.is_waiting() && job.due == at.at) {
             job.set(JobState::Cancelled(Cancel::User), cx.now);

@@ -150,6 +150,7 @@ fn cancel(why: Cancel) -> &'static str {
         Cancel::Left => "you left the conversation",
         Cancel::Replaced => "a later prompt took its place",
         Cancel::Interrupted => "you interrupted its turn",
+        Cancel::Expired => "it was held for two weeks",
         Cancel::LeftToHarness => "no longer held, and left to the harness's own wait",
         Cancel::NotALimit => "the session failed in a way that waiting will not mend",
     }

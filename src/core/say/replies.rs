@@ -233,11 +233,7 @@ pub fn nothing_to(action: JobAction) -> String {
 pub fn handed_off(sessions: &[&Session], here: Harness) -> String {
     let voice = here.command();
     lines(sessions.iter().map(|old| {
-        let waiting = old.queue().into_iter().filter(|job| old.stop_before(job).is_some());
-        let target = match waiting.collect::<Vec<_>>().as_slice() {
-            [job] => job.id.as_str(),
-            _ => "all",
-        };
+        let target = &old.queue().into_iter().find(|job| old.stop_before(job).is_some())?.id;
         Some(format!(
             "Held the stopped session ({}), since you are taking up its work here. To let it resume \
              anyway: {voice} release {target}",

@@ -18,6 +18,7 @@ struct Line {
     timestamp: Timestamp,
     is_sidechain: bool,
     is_meta: bool,
+    is_compact_summary: bool,
     prompt_id: Option<String>,
     permission_mode: Option<String>,
     cwd: Option<Utf8PathBuf>,
@@ -98,7 +99,7 @@ impl Line {
         let is_result = matches!(&self.message.content, Some(Content::Blocks(blocks))
             if blocks.iter().any(|block| block.r#type == "tool_result"));
         match self.r#type.as_str() {
-            _ if self.is_sidechain => None,
+            _ if self.is_sidechain || self.is_compact_summary => None,
             "assistant" if self.is_api_error_message => Some(Kind::Error),
             "assistant" if self.message.model.as_deref() != Some("<synthetic>") => {
                 Some(Kind::Answer)
@@ -206,8 +207,9 @@ pub fn latest_turn(path: &Utf8Path, known_turn: Option<&str>) -> Option<Record> 
             break;
         }
     }
+    record.worked = record.tokens.is_some();
     if let Some(Ending::Failed { worked, .. }) = &mut record.ending {
-        *worked = record.tokens.is_some();
+        *worked = record.worked;
     }
     record.tokens =
         record.tokens.or_else(|| Some(lines.find(|it| it.kind() == Some(Kind::Answer))?.tokens()));

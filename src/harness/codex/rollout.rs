@@ -216,6 +216,7 @@ impl Turn {
                 .find_map(|line| line.payload.turn_id.clone()),
             active_at: self.end().or(self.0.first()).map(|line| line.timestamp).unwrap_or_default(),
             tokens: self.0.iter().find_map(Line::tokens),
+            worked: self.worked(),
             prompt,
             ending,
             usage,

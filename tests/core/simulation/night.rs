@@ -23,6 +23,8 @@ pub struct LiveTurn {
     pub id: String,
     pub job: Option<JobId>,
     pub is_continuation: bool,
+    /// A background task's notice began it.
+    pub aside: bool,
     pub refused: bool,
     pub headless: bool,
     /// The user typed `off` during it.
@@ -273,6 +275,7 @@ impl Night {
             id: id.clone(),
             job,
             is_continuation,
+            aside: prompt.author == Author::Machine && !headless,
             refused,
             headless,
             disowned: false,
@@ -375,6 +378,9 @@ impl Night {
         }
         let ours = turn.job.is_some() || turn.is_continuation && (witness.invited || witness.armed);
         match kind {
+            _ if turn.aside && turn.refused && witness.stopped_at.is_some() => {
+                witness.invited |= has_prompts
+            }
             Some(FailureKind::UsageLimit | FailureKind::Transient) => {
                 witness.stop(self.cx.now, ours && !turn.disowned || has_prompts)
             }

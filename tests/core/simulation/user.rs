@@ -19,7 +19,8 @@ impl Night {
             70..82 => self.act(n),
             82..89 if open => self.close(n),
             89..92 if open && idle => self.press_esc(n),
-            92..97 => (self.chats[n].resumer_alive, self.chats[n].owns_run) = (false, false),
+            92..94 if open && idle => drop(self.submit(n, Author::Machine, None)),
+            94..97 => (self.chats[n].resumer_alive, self.chats[n].owns_run) = (false, false),
             97.. => self.suspend(),
             _ => {}
         }
@@ -64,6 +65,7 @@ impl Night {
 
     fn arm(&mut self, n: usize) {
         let arm = Arm {
+            blanket: false,
             detached: self.rng.u8(..3) == 0,
             priority: Some(self.rng.i32(0..3)),
             message: None,
