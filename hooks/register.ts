@@ -27,7 +27,8 @@ const COMMANDS = [
   { name: "auto-continue-cancel", description: "Cancel a job", argumentHint: "<id | all>" },
 ];
 
-let failedAt = 0;
+/** When something last happened after which Claude Code may open its limit menu unasked. */
+let menuCauseAt = 0;
 let lastDrop: string | undefined;
 
 function binary($: EngineInterface): string {
@@ -89,6 +90,7 @@ function startListening($: EngineInterface): void {
 export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
     for (const command of COMMANDS) await $.command.register({ ...command, immediate: true });
+    menuCauseAt = await $.clock.now();
     if (e.isInteractive) startListening($);
     return next(e);
   });
@@ -104,9 +106,9 @@ export const register: Register = (on) => {
   );
 
   on("command.run", { command: "rate-limit-options" }, async ($, e, next) => {
-    const since_failure_ms = (await $.clock.now()) - failedAt;
-    failedAt = 0;
-    const { instead } = await ask($, "ModLimitMenu", { since_failure_ms });
+    const since_cause_ms = (await $.clock.now()) - menuCauseAt;
+    menuCauseAt = 0;
+    const { instead } = await ask($, "ModLimitMenu", { since_cause_ms });
     return instead === undefined ? next(e) : {};
   });
 
@@ -127,7 +129,7 @@ export const register: Register = (on) => {
   });
 
   on("turn.complete", async ($, e, next) => {
-    if (e.agentId === undefined && e.reason === "error") failedAt = await $.clock.now();
+    if (e.agentId === undefined && e.reason === "error") menuCauseAt = await $.clock.now();
     if (e.agentId === undefined && e.reason === "aborted") await ask($, "ModInterrupt");
     return next(e);
   });
@@ -135,6 +137,7 @@ export const register: Register = (on) => {
   on("session.load", async ($, e, next) => {
     const loaded = await next(e);
     if (loaded.id !== undefined && e.id !== undefined && e.messages) await ask($, "ModRewind");
+    menuCauseAt = await $.clock.now();
     await showFooter($);
     return loaded;
   });

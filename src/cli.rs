@@ -14,7 +14,7 @@ use crate::commands::{
 };
 use crate::core::JobAction;
 use crate::store::Store;
-use crate::{hook, view};
+use crate::{hook, resumer, view};
 
 const EXAMPLES: &str = "\
 Resumes a coding agent's session after its usage limit resets.
@@ -125,6 +125,12 @@ pub fn run() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     let app = App::new(Store::locate()?)?;
+    if matches!(
+        command,
+        Command::On(_) | Command::Add(_) | Command::Release(_) | Command::Now(_) | Command::Wait(_)
+    ) {
+        resumer::restart_with_our_credentials(&app)?;
+    }
     match command {
         Command::On(it) => it.run(&app)?,
         Command::Off(it) => it.run(&app)?,

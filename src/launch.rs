@@ -1,6 +1,7 @@
 //! Starting a harness on the account that a session used, whichever shell we were started from.
 
 use std::process::Command;
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -47,15 +48,6 @@ pub fn capture(environment: &Environment) -> Launch {
     launch
 }
 
-/// Adds the credentials that the harness shows to some of its children and hides from others.
-pub fn note_hidden_credentials(launch: &mut Launch, environment: &Environment) {
-    for name in environment.hidden_credentials {
-        if let Some(value) = os::variable(name) {
-            launch.credentials.insert((*name).to_owned(), hash(launch, &value));
-        }
-    }
-}
-
 pub fn program(launch: &Launch, harness: Harness) -> Result<Utf8PathBuf, String> {
     let environment = harness::adapter(harness).environment();
     let recorded = launch.program.clone().filter(|program| program.exists());
@@ -86,6 +78,28 @@ pub fn command(launch: &Launch, harness: Harness, directory: &Utf8Path) -> Resul
     Ok(command)
 }
 
+/// The hidden credential of `harness`, if this process has it.
+pub fn hidden_credential(harness: Harness) -> Option<(&'static str, String)> {
+    let (name, _) = harness::adapter(harness).environment().hidden_credential?;
+    Some((name, os::variable(name)?))
+}
+
+/// No hook can tell whether a session had the hidden credential. But if the harness is not signed in
+/// without it, the session must have, and there is no other account to mistake for its own.
+pub fn lend_hidden_credential(command: &mut Command, session: &Session) {
+    let (harness, setup) = (session.key.harness, &session.setup);
+    let Some((name, value)) = hidden_credential(harness) else { return };
+    let Some((_, is_signed_in)) = harness::adapter(harness).environment().hidden_credential else {
+        return;
+    };
+    let check = self::command(&setup.launch, harness, &setup.directory);
+    if check
+        .is_ok_and(|mut check| os::run(check.args(is_signed_in), Duration::from_secs(20)).is_err())
+    {
+        command.env(name, value);
+    }
+}
+
 /// Fails unless this process has every credential that the session relied on.
 pub fn check_credentials(session: &Session) -> Result<(), String> {
     let (launch, adapter) = (&session.setup.launch, harness::adapter(session.key.harness));
@@ -102,8 +116,9 @@ pub fn check_credentials(session: &Session) -> Result<(), String> {
 }
 
 /// `text` with the session's credentials blanked out.
-pub fn redact(launch: &Launch, text: &str) -> String {
-    let values = launch.credentials.keys().filter_map(|name| os::variable(name));
+pub fn redact(session: &Session, text: &str) -> String {
+    let values = session.setup.launch.credentials.keys().filter_map(|name| os::variable(name));
+    let values = values.chain(hidden_credential(session.key.harness).map(|(_, value)| value));
     values
         .filter(|value| value.len() >= 8)
         .fold(text.to_owned(), |text, value| text.replace(&value, "[redacted]"))

@@ -23,14 +23,10 @@ pub struct Wait {
 impl Wait {
     pub fn run(self, app: &App) -> Result<ExitCode> {
         let (key, job) = match &self.job {
-            Some(prefix) => app
-                .transact(|tx| super::find_job(tx, prefix))
-                .map(|(key, job)| (Some(key), Some(job)))?,
+            Some(prefix) => {
+                app.transact(|tx| super::find_job(tx, prefix)).map(|(key, job)| (key, Some(job)))?
+            }
             None => (self.session(app)?, None),
-        };
-        let Some(key) = key else {
-            view::prose("Nothing is pending in this directory.")?;
-            return Ok(ExitCode::SUCCESS);
         };
         let post = app.store.watcher(&std::process::id().to_string());
         let lease = app
@@ -80,9 +76,9 @@ impl Wait {
     }
 
     /// The session that is named, or else the one here that has something to wait for.
-    fn session(&self, app: &App) -> Result<Option<SessionKey>> {
+    fn session(&self, app: &App) -> Result<SessionKey> {
         if let Some(found) = self.which.named(app)? {
-            return Ok(Some(found.key));
+            return Ok(found.key);
         }
         let here = self.which.here(app)?;
         let busy: Vec<_> = here
@@ -90,11 +86,7 @@ impl Wait {
             .filter(|it| it.pending().next().is_some() || it.report().is_some())
             .collect();
         // With nothing pending, what counts is how the latest session's jobs ended.
-        if busy.is_empty() {
-            Ok(here.first().map(|it| it.key.clone()))
-        } else {
-            which::only(busy).map(Some)
-        }
+        which::only(if busy.is_empty() { here.first().into_iter().collect() } else { busy })
     }
 }
 

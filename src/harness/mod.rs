@@ -122,8 +122,8 @@ pub struct Environment {
     /// The beginnings of the names of variables that choose a configuration or an endpoint.
     pub choosers: &'static [&'static str],
     pub is_credential: fn(&str) -> bool,
-    /// Credentials that it hides from hooks.
-    pub hidden_credentials: &'static [&'static str],
+    /// A credential that it hides from hooks, and its arguments that succeed if it is signed in.
+    pub hidden_credential: Option<(&'static str, &'static [&'static str])>,
     /// The variable that names the session to its children.
     pub session_variable: Option<&'static str>,
     /// The other variables that it sets for them.

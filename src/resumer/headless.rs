@@ -62,7 +62,7 @@ impl Run {
     pub fn outcome(self, store: &Store, session: &Session) -> Delivery {
         let start = self.log_start.saturating_sub(store.trim_log(&self.job));
         let log = store.read_log(&self.job, 0).unwrap_or_default();
-        let redact = |bytes| launch::redact(&session.setup.launch, &String::from_utf8_lossy(bytes));
+        let redact = |bytes| launch::redact(session, &String::from_utf8_lossy(bytes));
         let (earlier, output) = log.split_at(log.len().min(start as usize));
         let (earlier, output) = (redact(earlier), redact(output));
         let ending = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
@@ -107,6 +107,7 @@ fn command(
     } else {
         command = launch::command(&setup.launch, harness, &setup.directory)
             .map_err(Undelivered::NotSent)?;
+        launch::lend_hidden_credential(&mut command, session);
         match adapter.warmup().filter(|_| session.key.is_warmup()) {
             Some(arguments) => command.args(arguments(session)?),
             None => {

@@ -10,10 +10,10 @@ use anyhow::{Result, bail};
 
 use crate::app::App;
 use crate::core::say::{Alert, AlertKind};
-use crate::core::{Context, Delivery, Order, RunSight, Session, SessionKey, Sight, Step};
+use crate::core::{Context, Delivery, Harness, Order, RunSight, Session, SessionKey, Sight, Step};
 use crate::harness::{self, Undelivered};
-use crate::store::{Lease, Newer, Post, Store};
-use crate::{notify, os, worktree};
+use crate::store::{Lease, Newer, Post, Shelf, Store};
+use crate::{launch, notify, os, worktree};
 use headless::Run;
 
 /// The pause after a fault such as a full disk, and how long to keep trying.
@@ -43,6 +43,25 @@ pub fn sight(store: &Store, session: &Session) -> Sight {
     };
     let adapter = harness::adapter(session.key.harness);
     Sight { record: adapter.record(session), reach: adapter.reach(store, session), run }
+}
+
+/// A resumer that a hook started lacks any credential that is hidden from hooks. If this shell has
+/// one, such resumers make way for others started from here.
+pub fn restart_with_our_credentials(app: &App) -> Result<()> {
+    if Harness::ALL.into_iter().all(|harness| launch::hidden_credential(harness).is_none()) {
+        return Ok(());
+    }
+    let keys = app
+        .store
+        .keys(Shelf::Active)
+        .filter(|key| launch::hidden_credential(key.harness).is_some());
+    for post in keys.map(|key| app.store.resumer(&key)).filter(Post::is_held) {
+        post.send(&"make way".into())?;
+        // One that is busy with a run stays.
+        post.claim(Duration::from_millis(300))?;
+        post.collect()?;
+    }
+    app.transact(|_| Ok(()))
 }
 
 pub fn run(app: App, key: SessionKey, upgraded: bool) -> Result<()> {
@@ -153,6 +172,10 @@ impl Resumer {
         match step {
             Step::Wait(span) => {
                 self.wait(span.unsigned_abs());
+                let post = store.resumer(&self.key);
+                if self.run.is_none() && post.has_mail() {
+                    self.lease = None;
+                }
                 None
             }
             Step::Survey => Some(Delivery::Surveyed {

@@ -69,6 +69,10 @@ impl Post {
         sent.with_context(|| format!("could not write {path}"))
     }
 
+    pub fn has_mail(&self) -> bool {
+        self.path("mail").metadata().is_ok_and(|mail| mail.len() > 0)
+    }
+
     /// Empties the mailbox, and returns its lines.
     pub fn collect(&self) -> Result<String> {
         let path = self.path("mail");

@@ -19,7 +19,7 @@ No session is armed, and nothing is queued.
 
   Arm a session by typing in it   /auto-continue   ($auto-continue in Codex)
   Queue a prompt from here        auto-continue add run the tests
-  Set up your harnesses first     auto-continue install
+  Check the setup                 auto-continue doctor
   See it work                     auto-continue demo";
 
 /// The output of `list --json`.
@@ -156,7 +156,24 @@ impl JobRow {
         }
     }
 
-    pub fn render(&self, cx: &Context) -> Vec<String> {
+    /// One line, for the report.
+    pub fn summary(&self, session: &SessionRow, cx: &Context) -> String {
+        let at = if matches!(self.stage, JobState::Scheduled | JobState::Held(_)) {
+            self.due
+        } else {
+            self.since
+        };
+        format!(
+            "  {}  {} {} {:9} {}",
+            self.id,
+            fit(&session.project, 12),
+            fit(&self.label, 29),
+            self.state,
+            say::time(at, cx)
+        )
+    }
+
+    fn render(&self, cx: &Context) -> Vec<String> {
         let ahead = self.due.duration_since(cx.now);
         let due = say::time(self.due, cx);
         let (style, when) = match self.stage {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::list::{JobRow, SessionRow};
 use super::{BOLD, DIM, GOOD, HELD, WAITING, paint, to_the_second, wrap};
-use crate::core::{Context, Job, JobState, Phase, Session, SessionState, Span, World, say};
+use crate::core::{Context, Fate, Job, JobState, Phase, Session, SessionState, Span, World, say};
 use crate::{harness, os};
 
 const CELLS: i32 = 76;
@@ -103,6 +103,16 @@ impl Night {
             });
             let lines = stuck.map(|job| say::job_line(world, session, job, say::SHELL, cx));
             let lines = lines.chain((session.state() == SessionState::Capped).then(say::capped));
+            let left = session
+                .live_stop()
+                .filter(|stop| stop.fate == Fate::Open && session.pending().next().is_none());
+            let arm = format!("{} on --session {}", say::SHELL, session.key.short());
+            let lines = lines.chain(left.map(|stop| {
+                format!(
+                    "stopped at {}, and is not armed. To resume it: {arm}",
+                    say::time(stop.at, cx)
+                )
+            }));
             night.needs_you.extend(lines.map(|line| format!("{}: {line}", say::project(session))));
             night.sessions.push(Story {
                 session: SessionRow::of(session),
@@ -143,13 +153,25 @@ impl Night {
                 .join("   ")
         ));
 
-        lines.push(format!(
-            "\nWaited {} on limits. {} {}, re-reading about {} tokens.",
-            say::span(SignedDuration::from_secs(self.waited_seconds)),
-            self.resumes,
-            if self.resumes == 1 { "job ran" } else { "jobs ran" },
-            say::tokens(self.reread_tokens),
-        ));
+        let jobs = self
+            .sessions
+            .iter()
+            .flat_map(|story| story.jobs.iter().map(|job| job.summary(&story.session, cx)));
+        let jobs: Vec<_> = jobs.collect();
+        lines.extend((!jobs.is_empty()).then(|| paint(BOLD, "\nJobs")));
+        lines.extend(jobs);
+
+        let ran = if self.resumes == 1 {
+            "1 job ran".to_owned()
+        } else {
+            format!("{} jobs ran", self.resumes)
+        };
+        let cost = match self.reread_tokens {
+            0 => String::new(),
+            tokens => format!(", re-reading about {} tokens", say::tokens(tokens)),
+        };
+        let waited = say::span(SignedDuration::from_secs(self.waited_seconds));
+        lines.push(format!("\nWaited {waited} on limits. {ran}{cost}."));
         lines.push(paint(
             BOLD,
             if self.needs_you.is_empty() { "\nNothing needs you." } else { "\nNeeds you" },

@@ -247,3 +247,15 @@ fn a_continuation_that_is_held_for_two_weeks_is_dropped() {
         (vec![JobState::Cancelled(Cancel::Expired)], false)
     );
 }
+
+#[test]
+fn a_far_wait_that_the_user_accepted_stays_accepted_after_another_try() {
+    let mut desk = Desk::new();
+    let reset = Some(at("02:00") + span("72h"));
+    desk.writes("a");
+    desk.fails("a", FailureKind::UsageLimit, reset, true);
+    desk.types("a", "on");
+    desk.writes("a");
+    desk.fails("a", FailureKind::UsageLimit, reset, false);
+    assert_eq!(desk.states("a")[1], JobState::Scheduled);
+}

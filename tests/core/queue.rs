@@ -136,3 +136,12 @@ fn the_thousand_and_first_job_is_refused() {
     assert!(desk.types("b", "one more").starts_with("1000 jobs are pending"));
     assert_eq!(desk.world.jobs().count(), 1000);
 }
+
+#[test]
+fn clearing_the_conversation_holds_the_prompts_that_were_to_follow_its_continuation() {
+    let mut desk = Desk::stopped("");
+    let continuation = desk.id("a");
+    desk.types("a", "at 2am then deploy");
+    desk.event("a", Event::Closed(Leaving::Switch));
+    assert_eq!(desk.states("a")[1], JobState::Held(Hold::AfterFailure(continuation)));
+}

@@ -22,6 +22,8 @@ crate::cases![
     a_rewind_sends_nothing,
     a_closed_terminal_sends_nothing_until_reopened,
     a_late_reset_is_retried,
+    a_detached_session_goes_on_after_exit,
+    a_session_reopened_while_limited_opens_no_menu,
     a_weekly_limit_opens_no_menu,
     four_stops_give_three_continuations,
     queued_prompts_reach_a_closed_session,
@@ -30,6 +32,7 @@ crate::cases![
     a_killed_resumer_is_revived,
     a_job_shows_that_it_needs_approval,
     a_script_arms_its_own_run,
+    a_script_signed_in_by_a_hidden_token_resumes,
     a_warmup_is_one_bare_request,
 ];
 
@@ -223,6 +226,32 @@ fn a_late_reset_is_retried() {
     assert_eq!(machine.list("jobs").len(), 1);
 }
 
+fn a_detached_session_goes_on_after_exit() {
+    let machine = Machine::with(&["claude"]);
+    let window = open(&machine, "");
+    window.submit("/auto-continue on detached");
+    window.shows("continues headless");
+    let reset = hit_limit(&machine, &window, 15);
+    window.submit("/exit");
+    window.ends();
+    machine.continuation(reset, 30.0);
+    machine.job("done");
+}
+
+fn a_session_reopened_while_limited_opens_no_menu() {
+    let machine = Machine::with(&["claude"]);
+    let window = open(&machine, "");
+    window.converse("hello");
+    arm(&window);
+    let reset = hit_limit(&machine, &window, 40);
+    window.close();
+    machine.job("held");
+    let window = open(&machine, "--continue");
+    assert!(now() < reset, "the case ran too slowly to show anything");
+    machine.continuation(reset, 20.0);
+    window.shows("answer 3");
+}
+
 fn a_weekly_limit_opens_no_menu() {
     let machine = Machine::with(&["claude"]);
     let window = open(&machine, "");
@@ -373,7 +402,18 @@ fn a_job_shows_that_it_needs_approval() {
 }
 
 fn a_script_arms_its_own_run() {
-    let machine = Machine::with(&["claude"]);
+    script_resumes(&Machine::with(&["claude"]));
+}
+
+fn a_script_signed_in_by_a_hidden_token_resumes() {
+    let mut machine = Machine::with(&["claude"]);
+    machine.run("rm ~/.claude/.credentials.json");
+    machine.variables.insert("CLAUDE_CODE_OAUTH_TOKEN", "a-made-up-token".to_owned());
+    script_resumes(&machine);
+    machine.run("! grep -r a-made-up-token ~/.auto-continue");
+}
+
+fn script_resumes(machine: &Machine) {
     let turn = take_turn();
     let reset = machine.mock.refuse(Refusal::FiveHour, 15);
     machine.run("! AC_ARM=detached claude -p 'do the work'");

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::SessionKey;
-use crate::core::{Moment, hours};
+use crate::core::{Moment, hours, minutes};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Stop {
@@ -89,6 +89,17 @@ pub struct Survey {
     pub latest: Option<String>,
     #[schemars(with = "String")]
     pub at: Timestamp,
+}
+
+impl Cause {
+    pub fn is_same_limit(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Limit { reset: Some(a) }, Self::Limit { reset: Some(b) }) => {
+                a.at.duration_since(b.at).abs() <= minutes(2)
+            }
+            _ => self == other && self != Self::Overload,
+        }
+    }
 }
 
 impl Stop {

@@ -26,14 +26,15 @@ fn parts(text: &str) -> Option<Parts> {
     whole(grammar::parts(&normalise(text))).filter(|parts| parts.clock.is_some())
 }
 
-fn not_a_time(text: &str) -> String {
-    format!("\"{text}\" is not a time. Write 3pm, 15:30, +90m, 1h30m, tomorrow 9am or RFC 3339.")
-}
-
 /// The time that `text` names, looking ahead from `now`. A full date may lie in the past.
 pub fn moment(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Moment, String> {
+    let problem = || {
+        format!(
+            "\"{text}\" is not a time. Write 3pm, 15:30, +90m, 1h30m, tomorrow 9am or RFC 3339."
+        )
+    };
     let relative = duration(text).map(|span| Moment::exact(now + span));
-    relative.or_else(|| parts(text)?.first_from(now, now, zone)).ok_or_else(|| not_a_time(text))
+    relative.or_else(|| parts(text)?.first_from(now, now, zone)).ok_or_else(problem)
 }
 
 /// The time that `text` names, looking back from `now`: `8h` is eight hours ago.
@@ -44,5 +45,7 @@ pub fn moment_before(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Time
         let weekday = matches!(parts.day, Some(super::calendar::Day::Weekday(_)));
         Some(parts.first_from(back, if weekday { back } else { now }, zone)?.at)
     };
-    duration(text).map(|span| now - span).or_else(absolute).ok_or_else(|| not_a_time(text))
+    let problem =
+        || format!("\"{text}\" is not a time. Write 8h, 2d, 10pm, friday 9am or RFC 3339.");
+    duration(text).map(|span| now - span).or_else(absolute).ok_or_else(problem)
 }

@@ -31,6 +31,16 @@ impl World {
             stop.own_wait = OwnWait::None;
             stop.orphaned |= !headless;
         }
+        // The prompts that were to follow the continuation would run unseen on unfinished work.
+        if let Some(id) =
+            session.continuation().filter(|_| leaving == Leaving::Switch).map(|job| job.id.clone())
+        {
+            let following: Vec<_> =
+                session.prompts_after_stop().map(|job| job.id.clone()).collect();
+            for job in session.jobs.iter_mut().filter(|job| following.contains(&job.id)) {
+                job.set(JobState::Held(Hold::AfterFailure(id.clone())), cx.now);
+            }
+        }
         if leaving == Leaving::Switch || leaving == Leaving::Exit && !headless {
             stops::decline(session, Cancel::Left, cx);
         }

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::core::{
     Cause, Context, DelayCause, Job, JobId, JobState, Session, SessionKey, Timing, World, hours,
-    minutes, seconds,
+    seconds,
 };
 
 /// How long a free slot is left to a job that ranks higher, whose resumer may be stopped.
@@ -129,19 +129,10 @@ impl World {
         for other in self.sessions.values_mut().filter(|other| other.account() == account) {
             let Some(stop) = other.stop.as_mut().filter(|stop| !stop.lifted) else { continue };
             let moves = after.cause != Cause::Overload && stop.timing.ready_at < after.ready_at;
-            if moves && is_same_limit(stop.timing.cause, before.cause) {
+            if moves && stop.timing.cause.is_same_limit(before.cause) {
                 stop.timing = after;
             }
         }
-    }
-}
-
-fn is_same_limit(a: Cause, b: Cause) -> bool {
-    match (a, b) {
-        (Cause::Limit { reset: Some(a) }, Cause::Limit { reset: Some(b) }) => {
-            a.at.duration_since(b.at).abs() <= minutes(2)
-        }
-        (a, b) => a == b && a != Cause::Overload,
     }
 }
 

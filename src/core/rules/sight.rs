@@ -184,7 +184,7 @@ fn replay_prompt(session: &mut Session, record: &Record, cx: &Context) -> Option
 
 fn notice_cancelled_wait(session: &mut Session, record: &Record, cx: &Context) {
     let waiting = session.live_stop().filter(|stop| stop.own_wait == OwnWait::Prompt);
-    if waiting.is_some_and(|stop| record.wait_cancelled >= Some(stop.affirmed.unwrap_or(stop.at))) {
+    if waiting.is_some_and(|stop| record.wait_cancelled >= stop.affirmed.max(Some(stop.at))) {
         stops::cancel_own_wait(session, cx);
     }
 }

@@ -45,7 +45,11 @@ pub fn record<'a>(
         lifted: false,
         own_wait: if prompts_itself { OwnWait::Prompt } else { OwnWait::None },
         hand_off: HandOff::None,
-        affirmed: None,
+        // A wait that the user has accepted stays accepted, as long as it is the same wait.
+        affirmed: previous
+            .as_ref()
+            .filter(|it| it.timing.cause.is_same_limit(timing.cause))
+            .and_then(|it| it.affirmed),
         orphaned: !session.is_open() && !session.may_go_headless(),
         provisional: false,
         worktree: None,

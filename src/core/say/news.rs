@@ -98,10 +98,9 @@ pub fn news(before: &World, after: &World, session: &Session, cx: &Context) -> N
     if stop.is_some_and(is_capped) && (new_stop.is_some() || !old_stop.is_some_and(is_capped)) {
         news.notices.push(capped());
         news.alerts.push(alert(AlertKind::Capped, None, capped()));
-    } else if new_stop.is_some_and(|it| it.is_limit() && it.fate == Fate::Open)
-        && session.pending().next().is_none()
-    {
-        news.notices.push(how_to_arm(session.key.harness));
+    } else if session.pending().next().is_none() {
+        let unarmed = new_stop.filter(|stop| stop.is_limit() && stop.fate == Fate::Open);
+        news.notices.extend(unarmed.map(|stop| how_to_arm(session.key.harness, stop)));
     }
 
     let shown = footer(after, session, cx);

@@ -123,6 +123,9 @@ fn hold(why: &Hold, session: &Session, cx: &Context) -> String {
             tokens(session.tokens.unwrap_or_default())
         ),
         Hold::Capped => format!("the work before it met the cap of {CAP} continuations"),
+        Hold::Vanished if session.key.harness.continues_by_itself() => {
+            "the session closed while it waited; reopening it lifts this".to_owned()
+        }
         Hold::Vanished => "the session closed while it waited".to_owned(),
         Hold::Behind(id) => format!("{id}, which goes before it, is held"),
         Hold::NoWayIn(why) | Hold::CannotSend(why) => excerpt(why, 300),
@@ -160,7 +163,7 @@ fn cancel(why: Cancel) -> &'static str {
 pub fn remedy(job: &Job, voice: &str) -> Option<String> {
     Some(match job.hold()? {
         Hold::BrokenSettings(_) => format!("{} doctor", super::SHELL),
-        Hold::Vanished | Hold::NoWayIn(_) => format!("{voice} now {}", job.id),
+        Hold::NoWayIn(_) => format!("{voice} now {}", job.id),
         Hold::Behind(id) => format!("{voice} release {id}"),
         _ => format!("{voice} release {}", job.id),
     })

@@ -2,8 +2,8 @@
 
 use super::{SHELL, excerpt, expected, kind, reason, remedy, span, state, time, tokens};
 use crate::core::{
-    CAP, Context, Fate, Harness, Job, JobAction, JobId, JobState, Session, Work, World, hours,
-    seconds,
+    CAP, Context, Fate, Harness, Job, JobAction, JobId, JobState, Session, SessionState, Stop,
+    Work, World, hours, seconds,
 };
 
 /// Why the harness's own continuation may not pass.
@@ -110,8 +110,13 @@ pub fn capped() -> String {
     )
 }
 
-pub fn how_to_arm(harness: Harness) -> String {
-    format!("To resume this session after the reset, type {} on", harness.command())
+pub fn how_to_arm(harness: Harness, stop: &Stop) -> String {
+    let menu = if harness.continues_by_itself() && stop.is_far() {
+        "close any menu with Esc and "
+    } else {
+        ""
+    };
+    format!("To resume this session after the reset, {menu}type {} on", harness.command())
 }
 
 /// What may keep the work from running unattended.
@@ -128,7 +133,7 @@ fn caveats(session: &Session) -> [Option<String>; 2] {
 pub fn armed(world: &World, session: &Session, voice: &str, cx: &Context) -> String {
     let outlook = match session.continuation() {
         Some(job) => resuming(world, session, job, voice, cx),
-        None if session.state() == crate::core::SessionState::Capped => capped(),
+        None if session.state() == SessionState::Capped => capped(),
         None => "Auto-continue armed. If this session stops on a usage limit, it resumes after the reset."
             .to_owned(),
     };

@@ -14,12 +14,12 @@ use crate::harness::{Answer, Heard, Outcome, Seen, What, percent};
 use crate::os;
 use crate::store::Store;
 
-pub const WAIT_CANCELLED: &str = "Automatic continue cancelled";
 const DID_NOT_RUN: &str = "Automatic continue did not run";
 const DROPPED: &str = "Prompt dropped by a hook";
 
-/// The limit menu follows a failed turn within moments. Later, the user has asked for it.
-const MENU_FOLLOWS_MS: f64 = 5000.0;
+/// The limit menu opens by itself soon after a failed turn, or a start while limited. Later, the
+/// user has asked for it.
+const MENU_FOLLOWS_MS: f64 = 30_000.0;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -43,7 +43,7 @@ struct Payload {
     cursor_version: Option<IgnoredAny>,
     message: String,
     dropped: Option<String>,
-    since_failure_ms: f64,
+    since_cause_ms: f64,
     rate_limits: Vec<RateLimit>,
 }
 
@@ -74,6 +74,14 @@ pub fn profile(permission_mode: Option<String>) -> Profile {
         .as_deref()
         .map(|mode| matches!(mode, "default" | "manual" | "acceptEdits" | "plan"));
     Profile { permission_mode, asks, ..Profile::default() }
+}
+
+/// Whether a notice says that the user ended Claude Code's own wait, by Esc or by moving the session
+/// away. It says much the same when Claude Code exits or relaunches, which other events tell better.
+pub fn is_wait_cancelled(notice: &str) -> bool {
+    notice
+        .strip_prefix("Automatic continue cancelled")
+        .is_some_and(|why| !why.starts_with(" · Claude Code "))
 }
 
 /// Who wrote a prompt. The payload does not say, so the text must.
@@ -133,9 +141,9 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
             let arguments = read::arguments(&it.prompt).unwrap_or_default();
             What::Command { arguments, turn: None, ends_own_wait: false }
         }
-        "ModLimitMenu" if it.since_failure_ms < MENU_FOLLOWS_MS => What::Question,
+        "ModLimitMenu" if it.since_cause_ms < MENU_FOLLOWS_MS => What::Question,
         "ModOwnContinuation" => What::Event(Event::OwnContinuation),
-        "ModNotice" if it.message.starts_with(WAIT_CANCELLED) => What::Event(Event::WaitCancelled),
+        "ModNotice" if is_wait_cancelled(&it.message) => What::Event(Event::WaitCancelled),
         "ModNotice" => return Ok(correct_notice(&it.message, it.dropped)),
         "ModInterrupt" => What::Event(Event::Ended { turn: None, ending: Ending::Interrupted }),
         "ModRewind" => What::Event(Event::Rewound),

@@ -23,6 +23,8 @@ use wake::Wake;
 
 pub struct Claude;
 
+const TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
+
 /// An entry of `sessions/<pid>.json`, which `claude agents` reads too.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -68,11 +70,9 @@ impl Adapter for Claude {
             is_credential: |name| {
                 let secret =
                     ["KEY", "TOKEN", "SECRET", "HEADERS"].iter().any(|word| name.contains(word));
-                name.starts_with("ANTHROPIC_") && secret
-                    || name == "CLAUDE_CODE_OAUTH_TOKEN"
-                    || super::is_aws_key(name)
+                name.starts_with("ANTHROPIC_") && secret || name == TOKEN || super::is_aws_key(name)
             },
-            hidden_credentials: &["CLAUDE_CODE_OAUTH_TOKEN"],
+            hidden_credential: Some((TOKEN, &["auth", "status"])),
             session_variable: Some("CLAUDE_CODE_SESSION_ID"),
             child_variables: &[
                 "CLAUDECODE",
@@ -246,5 +246,9 @@ fn coded_failure(code: &str, message: &str, at: jiff::Timestamp) -> Failure {
         ("invalid_request" | "model_not_found" | "max_output_tokens", _) => FailureKind::Other,
         (_, kind) => kind,
     };
-    Failure { kind, ..failure }
+    let hint = format!(
+        "Not logged in. If you sign in with {TOKEN}, which hooks cannot see, arm, queue or wait from a shell that has it."
+    );
+    let message = if failure.message.starts_with("Not logged in") { hint } else { failure.message };
+    Failure { kind, message, ..failure }
 }

@@ -179,8 +179,7 @@ pub fn latest_turn(path: &Utf8Path, known_turn: Option<&str>) -> Option<Record> 
     let mut lines = lines_backwards::<Line>(path, ONE_TURN);
 
     let last = lines.find(|line| {
-        if line.r#type == "system"
-            && line.content.as_ref().is_some_and(|it| it.starts_with(hooks::WAIT_CANCELLED))
+        if line.r#type == "system" && line.content.as_deref().is_some_and(hooks::is_wait_cancelled)
         {
             record.wait_cancelled.get_or_insert(line.timestamp);
         }

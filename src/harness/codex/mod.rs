@@ -59,7 +59,7 @@ impl Adapter for Codex {
                 "CODEX_CA_CERTIFICATE",
             ],
             is_credential: |name| super::is_provider_key(name) || name == "CODEX_ACCESS_TOKEN",
-            hidden_credentials: &[],
+            hidden_credential: None,
             session_variable: Some("CODEX_THREAD_ID"),
             child_variables: &["PLUGIN_ROOT", "PLUGIN_DATA"],
             is_shared: true,

@@ -93,7 +93,7 @@ impl Adapter for Cursor {
             config: ("CURSOR_CONFIG_DIR", ".cursor"),
             choosers: &["CURSOR_API_ENDPOINT"],
             is_credential: |name| matches!(name, "CURSOR_API_KEY" | "CURSOR_AUTH_TOKEN"),
-            hidden_credentials: &[],
+            hidden_credential: None,
             session_variable: None,
             child_variables: &["CURSOR_AGENT", "CURSOR_PROJECT_DIR", "CURSOR_TRANSCRIPT_PATH"],
             is_shared: false,

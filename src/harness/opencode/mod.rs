@@ -58,7 +58,7 @@ impl Adapter for OpenCode {
                 super::is_provider_key(name)
                     || matches!(name, "OPENCODE_CONFIG_CONTENT" | "OPENCODE_AUTH_CONTENT")
             },
-            hidden_credentials: &[],
+            hidden_credential: None,
             session_variable: None,
             child_variables: &["OPENCODE", "OPENCODE_PID"],
             is_shared: false,
