@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use crate::core::{Context, Job, Reply, Session, SessionKey, Settings, World, say};
 use crate::store::{Durability, HOME_VARIABLE, Locked, Newer, Shelf, Store};
@@ -47,7 +46,7 @@ impl App {
             Ok(settings) => (settings, None),
             Err(problem) => (Settings::default(), Some(problem)),
         };
-        Context { now: Timestamp::now(), zone: TimeZone::system, settings, broken }
+        Context { now: Timestamp::now(), zone: os::zone, settings, broken }
     }
 
     /// Runs `change` on the state and saves the result, unless it fails. Every call also revives

@@ -10,7 +10,6 @@ mod transcript;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use crate::core::{
     Author, Ending, Event, Failure, FailureKind, Harness, JobId, Profile, Prompt, Reach, Record,
@@ -238,7 +237,7 @@ impl What {
 
 /// Reads an error message that was written at `at`, in this machine's zone.
 fn read_failure(message: &str, at: Timestamp) -> Failure {
-    read::failure(message, at, &TimeZone::system())
+    read::failure(message, at, &os::zone())
 }
 
 /// A run that exits 0 is healthy, whatever the model wrote. Otherwise the error is at the end of

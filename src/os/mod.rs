@@ -27,6 +27,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use jiff::tz::TimeZone;
 
 /// What starts a command at login, as a file to write and the commands that turn it on and off.
 pub struct LoginItem {
@@ -100,6 +101,13 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<String> {
         bail!("{name} failed ({status}): {}", String::from_utf8_lossy(&said).trim());
     }
     Ok(String::from_utf8_lossy(&stdout).into_owned())
+}
+
+/// The local time zone. The system's file comes first, since its rules may be newer than those that
+/// are built in.
+pub fn zone() -> TimeZone {
+    let file = std::fs::read("/etc/localtime").ok().filter(|_| variable("TZ").is_none());
+    file.and_then(|file| TimeZone::tzif("Local", &file).ok()).unwrap_or_else(TimeZone::system)
 }
 
 /// Gives freed memory back before a long wait. Other allocators than glibc's do so unasked.

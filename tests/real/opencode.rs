@@ -21,6 +21,8 @@ pub fn open<'a>(machine: &'a Machine, arguments: &str) -> Window<'a> {
 pub fn arm(window: &Window) {
     window.submit("/auto-continue on");
     window.shows("Auto-continue armed");
+    // A first command moves the window to the new session's view, and keys typed meanwhile are lost.
+    window.shows("% used");
 }
 
 pub fn hit_limit(machine: &Machine, window: &Window, how: Refusal, seconds: i64) -> f64 {

@@ -169,15 +169,15 @@ pub fn failure(message: &str, at: Timestamp, zone: &TimeZone) -> Failure {
 
 fn classify(text: &str, reset: Option<Moment>, at: Timestamp) -> FailureKind {
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
-    let status = pattern!(r#"(?:^|error:? |status:? |http |code"?:? ?|\()([45]\d\d)\b"#)
+    let status = pattern(r#"(?:^|error:? |status:? |http |code"?:? ?|\()([45]\d\d)\b"#)
         .captures(text)
         .and_then(|found| found[1].parse::<u16>().ok());
-    let hit_a_limit = pattern!(
+    let hit_a_limit = pattern(
         r"(?:hit|reached|exceeded) (?:your|the|its) [^.·]{0,40}limit|(?:hour|session|daily|weekly|monthly|opus|sonnet|plan|message) limit (?:reached|exceeded|hit)"
     )
     .is_match(text);
     let long_wait = reset.is_some_and(|reset| reset.at > at + minutes(5));
-    let share_used = pattern!(r"\b\d\d?% (?:of|used)").is_match(text);
+    let share_used = pattern(r"\b\d\d?% (?:of|used)").is_match(text);
 
     if has(NOT_QUOTA) || !hit_a_limit && (has(NOTICES) || share_used) {
         FailureKind::Other
