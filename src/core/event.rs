@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobId, UsageWindow};
+use super::{JobId, UsageWindow, say};
 
 /// A harness's name for one turn. Some harnesses and some events have none.
 pub type TurnId = Option<String>;
@@ -93,6 +93,13 @@ pub struct Failure {
     pub message: String,
     #[schemars(with = "String")]
     pub at: Timestamp,
+}
+
+impl Failure {
+    /// Keeps as much of the message as a reason can show.
+    pub fn new(kind: FailureKind, reset: Option<Moment>, message: &str, at: Timestamp) -> Self {
+        Self { kind, reset, message: say::excerpt(message, 300), at }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

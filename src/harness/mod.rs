@@ -13,7 +13,7 @@ use jiff::Timestamp;
 
 use crate::core::{
     Author, Ending, Event, Failure, FailureKind, Harness, JobId, Profile, Prompt, Reach, Record,
-    Session, TurnId, UsageWindow, read, say,
+    Session, TurnId, UsageWindow, read,
 };
 use crate::install::Installer;
 use crate::os;
@@ -255,12 +255,7 @@ fn judge_by_text(succeeded: bool, output: &str) -> Ending {
 /// Harnesses exit 0 from a headless run in which they refused the model its tools.
 fn denied(tools: &str) -> Ending {
     let message = format!("tools that need approval were denied in the headless run: {tools}");
-    let failure = Failure {
-        kind: FailureKind::Other,
-        reset: None,
-        message: say::excerpt(&message, 300),
-        at: Timestamp::now(),
-    };
+    let failure = Failure::new(FailureKind::Other, None, &message, Timestamp::now());
     Ending::Failed { failure, worked: true }
 }
 

@@ -10,9 +10,7 @@ use anyhow::{Result, bail};
 
 use crate::app::App;
 use crate::core::say::{Alert, AlertKind};
-use crate::core::{
-    Context, Delivery, Harness, Order, RunSight, Session, SessionKey, Sight, Step, read,
-};
+use crate::core::{Context, Delivery, Harness, Order, RunSight, Session, SessionKey, Sight, Step};
 use crate::harness::{self, Undelivered};
 use crate::store::{Lease, Newer, Post, Shelf, Store};
 use crate::{launch, notify, os, worktree};
@@ -121,7 +119,6 @@ impl Resumer {
     }
 
     fn wait(&self, limit: Duration) {
-        read::forget_patterns();
         os::release_memory();
         self.lease.iter().for_each(|lease| lease.bell.wait(Some(limit)));
     }

@@ -48,8 +48,8 @@ pub fn timed<'a>(line: &'a str, cx: &Context) -> Result<(Option<Moment>, &'a str
     }
     // Only a word that can go on a time may be taken from the prompt, and then the longest reading
     // wins, so that `at 3:30 pm` is not half past three in the morning.
-    let goes_on = pattern(
-        r"^(?:(?i:[ap]\.?m\.?|at|today|tomorrow|noon|midnight|utc|gmt|\d[\d:.]*(?:[ap]m|[hms])?|hours?|min(?:ute)?s?)|[A-Z]{1,3}T|[A-Z][a-z]+/\S+)[,:]?$",
+    let goes_on = pattern!(
+        r"^(?:(?i:[ap]\.?m\.?|at|today|tomorrow|noon|midnight|utc|gmt|\d[\d:.]*(?:[ap]m|[hms])?|hours?|min(?:ute)?s?)|[A-Z]{1,3}T|[A-Z][a-z]+/\S+)[,:]?$"
     );
     let zone = (cx.zone)();
     let mut readings = Vec::new();
@@ -60,7 +60,7 @@ pub fn timed<'a>(line: &'a str, cx: &Context) -> Result<(Option<Moment>, &'a str
         readings.push((moment(time, cx.now, &zone), rest));
     }
     let begins_like_a_time = after_at.trim_start_matches(['+', '-']).starts_with(char::is_numeric)
-        || pattern(r"(?i)^(?:today|tomorrow)(?:\s|$)").is_match(after_at);
+        || pattern!(r"(?i)^(?:today|tomorrow)(?:\s|$)").is_match(after_at);
     match readings.iter().rfind(|(time, _)| time.is_ok()).or(readings.last()) {
         Some((Ok(at), prompt)) => Ok((Some(*at), prompt)),
         Some((Err(problem), _)) if begins_like_a_time => Err(problem.clone()),

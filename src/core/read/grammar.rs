@@ -6,7 +6,7 @@
 use jiff::SignedDuration;
 use jiff::civil::{Time, Weekday};
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
-use regex_lite::Captures;
+use regex_lite::{Captures, Regex};
 
 use super::calendar::{Day, Parts};
 use super::pattern;
@@ -16,8 +16,8 @@ type Parsed<'a, T> = Option<(T, &'a str)>;
 /// No limit lasts longer, and the bound keeps all later arithmetic in range.
 const LONGEST: SignedDuration = SignedDuration::from_hours(400 * 24);
 
-fn take<'a>(source: &'static str, text: &'a str) -> Parsed<'a, Captures<'a>> {
-    let found = pattern(source).captures(text)?;
+fn take<'a>(pattern: &Regex, text: &'a str) -> Parsed<'a, Captures<'a>> {
+    let found = pattern.captures(text)?;
     let rest = &text[found.get(0)?.end()..];
     Some((found, rest))
 }
@@ -28,7 +28,7 @@ fn number<T: std::str::FromStr>(found: &Captures, group: usize) -> Option<T> {
 
 /// `90m`, `1h30m`, `5 days, 22 hours and 11 minutes`. The flag is set if it counts seconds.
 pub fn duration(text: &str) -> Parsed<'_, (SignedDuration, bool)> {
-    let term = r"^(?:,? (?:and )?)?(\d{1,9}(?:\.\d+)?|an?\b|one\b) ?([a-z]+)";
+    let term = pattern!(r"^(?:,? (?:and )?)?(\d{1,9}(?:\.\d+)?|an?\b|one\b) ?([a-z]+)");
     let (mut total, mut exact, mut rest) = (0.0, false, text);
     while let Some((found, after)) = take(term, rest) {
         let unit = match &found[2] {
@@ -50,13 +50,13 @@ pub fn duration(text: &str) -> Parsed<'_, (SignedDuration, bool)> {
 
 /// `3pm`, `3:30 p.m.`, `15:30`, `15:30:10`, `noon`. The flag is set if it counts seconds.
 pub fn clock(text: &str) -> Parsed<'_, (Time, bool)> {
-    if let Some((word, rest)) = take(r"^(noon|midnight)\b", text) {
+    if let Some((word, rest)) = take(pattern!(r"^(noon|midnight)\b"), text) {
         return Some((
             (Time::constant(if &word[1] == "noon" { 12 } else { 0 }, 0, 0, 0), false),
             rest,
         ));
     }
-    let digits = r"^(\d\d?)(?:[:.](\d\d)(?::(\d\d)(?:\.\d+)?)?)?(?: ?([ap])\.?m\b\.?)?";
+    let digits = pattern!(r"^(\d\d?)(?:[:.](\d\d)(?::(\d\d)(?:\.\d+)?)?)?(?: ?([ap])\.?m\b\.?)?");
     let (found, rest) = take(digits, text)?;
     let hour: i8 = number(&found, 1)?;
     let hour = match found.get(4).map(|half| half.as_str()) {
@@ -86,20 +86,21 @@ fn day(text: &str) -> Parsed<'_, Day> {
     let date = |year, month: Option<i8>, day: Option<i8>, rest| {
         Some((Day::Date { year, month: month?, day: day? }, rest))
     };
-    if let Some((it, rest)) = take(r"^(\d{4})[-/](\d\d?)[-/](\d\d?)t?", text) {
+    if let Some((it, rest)) = take(pattern!(r"^(\d{4})[-/](\d\d?)[-/](\d\d?)t?"), text) {
         return date(number(&it, 1), number(&it, 2), number(&it, 3), rest);
     }
     // Every harness that prints slashes puts the month first.
-    if let Some((it, rest)) = take(r"^(\d\d?)/(\d\d?)/(\d{4})\b", text) {
+    if let Some((it, rest)) = take(pattern!(r"^(\d\d?)/(\d\d?)/(\d{4})\b"), text) {
         return date(number(&it, 3), number(&it, 1), number(&it, 2), rest);
     }
-    let day_first = r"^(\d\d?)(?:st|nd|rd|th)? (?:of )?([a-z]{3,9})\b\.?(?:,? (\d{4})\b)?";
+    let day_first =
+        pattern!(r"^(\d\d?)(?:st|nd|rd|th)? (?:of )?([a-z]{3,9})\b\.?(?:,? (\d{4})\b)?");
     if let Some((it, rest)) = take(day_first, text) {
         return date(number(&it, 3), month(&it[2]), number(&it, 1), rest);
     }
-    let (word, rest) = take(r"^([a-z]{3,9})\b\.?", text)?;
+    let (word, rest) = take(pattern!(r"^([a-z]{3,9})\b\.?"), text)?;
     if let Some(month) = month(&word[1]) {
-        let (it, rest) = take(r"^ (\d\d?)(?:st|nd|rd|th)?\b(?:,? (\d{4})\b)?", rest)?;
+        let (it, rest) = take(pattern!(r"^ (\d\d?)(?:st|nd|rd|th)?\b(?:,? (\d{4})\b)?"), rest)?;
         return date(number(&it, 2), Some(month), number(&it, 1), rest);
     }
     let weekdays = "monday tuesday wednesday thursday friday saturday sunday";
@@ -114,13 +115,13 @@ fn day(text: &str) -> Parsed<'_, Day> {
 /// `(Europe/Berlin)`, `UTC`, `GMT-3`, `+05:30`, `Z`, `PST`. A zone that is named but unknown reads
 /// as `Some(None)`, which must not be mistaken for local time.
 fn zone(text: &str) -> Parsed<'_, Option<TimeZone>> {
-    let offset = r"^\(?(?:utc|gmt)? ?([+-])(\d\d?)(?::?(\d\d))?\b\)?";
+    let offset = pattern!(r"^\(?(?:utc|gmt)? ?([+-])(\d\d?)(?::?(\d\d))?\b\)?");
     if let Some((it, rest)) = take(offset, text) {
         let seconds = number::<i32>(&it, 2)? * 3600 + number(&it, 3).unwrap_or(0) * 60;
         let offset = Offset::from_seconds(if &it[1] == "-" { -seconds } else { seconds });
         return Some((offset.ok().map(TimeZone::fixed), rest));
     }
-    let (it, rest) = take(r"^\(?([a-z]+(?:/ ?[a-z0-9_+-]+)*)\)?", text)?;
+    let (it, rest) = take(pattern!(r"^\(?([a-z]+(?:/ ?[a-z0-9_+-]+)*)\)?"), text)?;
     let fixed = |hours| Some((Some(TimeZone::fixed(Offset::constant(hours))), rest));
     // People write PST all year round for Pacific time, so the American names follow the region.
     let name = match &it[1] {
@@ -150,7 +151,7 @@ fn zone(text: &str) -> Parsed<'_, Option<TimeZone>> {
 pub fn parts(text: &str) -> Parsed<'_, Parts> {
     let (mut parts, mut rest) = (Parts::default(), text);
     loop {
-        let (_, next) = take(r"^(?:[ ,@]|(?:at|on|the|next)\b)*", rest)?;
+        let (_, next) = take(pattern!(r"^(?:[ ,@]|(?:at|on|the|next)\b)*"), rest)?;
         if let Some((clock, after)) = clock(next).filter(|_| parts.clock.is_none()) {
             (parts.clock, rest) = (Some(clock), after);
         } else if let Some((day, after)) = day(next).filter(|_| !parts.has_date()) {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::{normalise, pattern, reset};
-use crate::core::{Failure, FailureKind, Moment, minutes, say};
+use crate::core::{Failure, FailureKind, Moment, minutes};
 
 /// How much of a message is read, from its end. Real ones are a few hundred characters.
 const LONGEST: usize = 8192;
@@ -164,20 +164,20 @@ pub fn failure(message: &str, at: Timestamp, zone: &TimeZone) -> Failure {
     let reset = reset::find(&text, at, zone);
     let kind = classify(&text, reset, at);
     let reset = reset.filter(|_| kind == FailureKind::UsageLimit);
-    Failure { kind, reset, message: say::excerpt(message, 300), at }
+    Failure::new(kind, reset, message, at)
 }
 
 fn classify(text: &str, reset: Option<Moment>, at: Timestamp) -> FailureKind {
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
-    let status = pattern(r#"(?:^|error:? |status:? |http |code"?:? ?|\()([45]\d\d)\b"#)
+    let status = pattern!(r#"(?:^|error:? |status:? |http |code"?:? ?|\()([45]\d\d)\b"#)
         .captures(text)
         .and_then(|found| found[1].parse::<u16>().ok());
-    let hit_a_limit = pattern(
+    let hit_a_limit = pattern!(
         r"(?:hit|reached|exceeded) (?:your|the|its) [^.·]{0,40}limit|(?:hour|session|daily|weekly|monthly|opus|sonnet|plan|message) limit (?:reached|exceeded|hit)"
     )
     .is_match(text);
     let long_wait = reset.is_some_and(|reset| reset.at > at + minutes(5));
-    let share_used = pattern(r"\b\d\d?% (?:of|used)").is_match(text);
+    let share_used = pattern!(r"\b\d\d?% (?:of|used)").is_match(text);
 
     if has(NOT_QUOTA) || !hit_a_limit && (has(NOTICES) || share_used) {
         FailureKind::Other

@@ -7,31 +7,21 @@ mod limit;
 mod reset;
 mod typed;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
-use regex_lite::Regex;
-
 pub use calendar::next_occurrence;
 pub use command::{arguments, command, timed};
 pub use limit::failure;
 pub use typed::{clock, duration, moment, moment_before};
 
-thread_local! {
-    static PATTERNS: RefCell<BTreeMap<&'static str, Rc<Regex>>> = RefCell::default();
+/// A regular expression that is compiled once, on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new($source).expect("the pattern is a constant, and is tested")
+        });
+        &*PATTERN
+    }};
 }
-
-/// A regular expression that is compiled on first use.
-fn pattern(source: &'static str) -> Rc<Regex> {
-    let compile = || Rc::new(Regex::new(source).expect("the pattern is a constant, and is tested"));
-    PATTERNS.with_borrow_mut(|known| known.entry(source).or_insert_with(compile).clone())
-}
-
-/// Frees the compiled patterns, which would be most of a waiting process's heap.
-pub fn forget_patterns() {
-    PATTERNS.take();
-}
+use pattern;
 
 /// Lower-case text on one line, with no colour codes and with typographic marks made plain.
 fn normalise(text: &str) -> String {

@@ -13,8 +13,8 @@ pub fn find(text: &str, now: Timestamp, zone: &TimeZone) -> Option<Moment> {
 
 /// `"resets_at": 1775317531`, `quotaResetTimeStamp: "2025-…Z"`, `limit reached|1749924000`.
 fn instant_field(text: &str) -> Option<Moment> {
-    let field = pattern(
-        r#"(?:\||resets?[_-]?(?:at|time|timestamp)?\\?"? ?[:=] ?\\?"?)(\d{10,13}\b|\d{4}-[\d-]+t[\d:.]+(?:z|[+-][\d:]+))"#,
+    let field = pattern!(
+        r#"(?:\||resets?[_-]?(?:at|time|timestamp)?\\?"? ?[:=] ?\\?"?)(\d{10,13}\b|\d{4}-[\d-]+t[\d:.]+(?:z|[+-][\d:]+))"#
     );
     let (_, [value]) = field.captures(text)?.extract();
     let epoch = value.parse().ok().or_else(|| Some(value.parse::<Timestamp>().ok()?.as_second()));
@@ -23,8 +23,8 @@ fn instant_field(text: &str) -> Option<Moment> {
 
 /// `"resets_in_seconds": 602705`, `retry-after: 7200`, `"retryDelay": "34s"`.
 fn delay_field(text: &str, now: Timestamp) -> Option<Moment> {
-    let field = pattern(
-        r#"(?:resets?_(?:in|after)_seconds|retry[_-]?(?:after|delay)(?:_seconds)?)\\?"? ?[:=] ?\\?"?(\d{1,7})(?:\.\d+)?s?\b"#,
+    let field = pattern!(
+        r#"(?:resets?_(?:in|after)_seconds|retry[_-]?(?:after|delay)(?:_seconds)?)\\?"? ?[:=] ?\\?"?(\d{1,7})(?:\.\d+)?s?\b"#
     );
     let (_, [value]) = field.captures(text)?.extract();
     Some(Moment::exact(now + seconds(value.parse().ok()?)))
@@ -49,8 +49,8 @@ fn prose(text: &str, now: Timestamp, zone: &TimeZone) -> Option<Moment> {
         "restore",
         "lift",
     ];
-    let fillers = pattern(
-        r"^[a-z]*(?:[ :,~*\[]|(?:at|in|on|after|for|by|about|around|approximately|automatically|time|is|less than|under)\b)*",
+    let fillers = pattern!(
+        r"^[a-z]*(?:[ :,~*\[]|(?:at|in|on|after|for|by|about|around|approximately|automatically|time|is|less than|under)\b)*"
     );
     let mut cues: Vec<_> = CUES.iter().flat_map(|cue| text.match_indices(cue)).collect();
     cues.sort_unstable();

@@ -144,14 +144,15 @@ impl Line {
     }
 
     fn failure(&self) -> Failure {
-        let mut failure =
-            coded_failure(self.error.as_deref().unwrap_or_default(), self.text(), self.timestamp);
-        if self.api_error.as_deref() == Some("usage_limit_reached") {
-            failure.reset = self.reset().or(failure.reset);
-            // A spend cap is a limit of this kind too, and only one with a reset is worth the wait.
-            if failure.reset.is_some() || failure.kind != FailureKind::Billing {
-                failure.kind = FailureKind::UsageLimit;
-            }
+        let is_limit = self.api_error.as_deref() == Some("usage_limit_reached");
+        let (text, at) = (self.text(), self.timestamp);
+        if let reset @ Some(_) = self.reset().filter(|_| is_limit) {
+            return Failure::new(FailureKind::UsageLimit, reset, text, at);
+        }
+        let mut failure = coded_failure(self.error.as_deref().unwrap_or_default(), text, at);
+        // A spend cap is a limit of this kind too, and only one with a reset is worth the wait.
+        if is_limit && (failure.reset.is_some() || failure.kind != FailureKind::Billing) {
+            failure.kind = FailureKind::UsageLimit;
         }
         failure
     }

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::core::{
-    Author, Ending, Event, Failure, FailureKind, Leaving, Moment, Profile, Prompt, read, say,
+    Author, Ending, Event, Failure, FailureKind, Leaving, Moment, Profile, Prompt, read,
 };
 use crate::harness::{Heard, Seen, What, read_failure};
 
@@ -159,9 +159,8 @@ impl Error {
             (_, FailureKind::Other, _) if data.is_retryable => FailureKind::Transient,
             (_, kind, _) => kind,
         };
-        let message =
-            say::excerpt(if data.message.is_empty() { &self.name } else { &data.message }, 300);
-        Failure { kind, reset, message, at: now }
+        let message = if data.message.is_empty() { &self.name } else { &data.message };
+        Failure::new(kind, reset, message, now)
     }
 
     fn full_window(&self) -> Option<Moment> {
@@ -265,11 +264,6 @@ fn answered(message: Message) -> Option<Event> {
 
 fn retrying(status: Status) -> Option<Event> {
     let (reset, at) = (Moment::from_epoch(status.next as i64)?, Timestamp::now());
-    let failure = Failure {
-        kind: FailureKind::UsageLimit,
-        reset: Some(reset),
-        message: say::excerpt(&status.message, 300),
-        at,
-    };
+    let failure = Failure::new(FailureKind::UsageLimit, Some(reset), &status.message, at);
     (status.action.is_some() || reset.at > at + DISTANT).then_some(Event::Retrying(failure))
 }
