@@ -26,7 +26,9 @@ impl<'a> Window<'a> {
         let window = Self { machine, name: format!("w{}", OPENED.fetch_add(1, Ordering::Relaxed)) };
         let _turn = take_turn();
         let arguments = ["new-session", "-d", "-x", "200", "-y", "60", "-s", &window.name, command];
-        Machine::succeed(machine.command("tmux").args(arguments), "");
+        // A server that left with its last window would race with the opening of the next.
+        let stay = [";", "set-option", "-s", "exit-empty", "off"];
+        Machine::succeed(machine.command("tmux").args(arguments).args(stay), "");
         window.shows(ready);
         window
     }
