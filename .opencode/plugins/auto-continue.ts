@@ -78,6 +78,7 @@ export const AutoContinue = async ({
   const roots = new Set<string>();
   let inOrder: Promise<unknown> = Promise.resolve();
   let bridge: ChildProcess | undefined;
+  let recent: { text: string; at: number }[] = [];
 
   async function rootOf(id: string): Promise<SessionInfo> {
     const info = infos.get(id) ?? (await client.session.get({ path: { id } })).data ?? { id };
@@ -85,7 +86,11 @@ export const AutoContinue = async ({
     return info.parentID ? rootOf(info.parentID) : info;
   }
 
-  function toast(message: string): void {
+  /** A toast replaces the one before, so one that nobody has had time to read is shown again. */
+  function toast(text: string): void {
+    const now = performance.now();
+    recent = [...recent.filter((it) => now - it.at < 1000 && it.text !== text), { text, at: now }];
+    const message = recent.map((it) => it.text).join("\n\n");
     const body = { title: "auto-continue", message, variant: "info", duration: 12_000 };
     client.tui.showToast({ body }).catch(() => {});
   }
