@@ -4,7 +4,6 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::Result;
-
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::app::App;

@@ -3,7 +3,6 @@
 //! Whatever goes wrong, a hook exits 0. Any other code would tell the harness to do something.
 
 use std::io::Write;
-
 use std::process::ExitCode;
 use std::time::Duration;
 

@@ -106,7 +106,7 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<String> {
 /// The local time zone. The system's file comes first, since its rules may be newer than those that
 /// are built in.
 pub fn zone() -> TimeZone {
-    let file = std::fs::read("/etc/localtime").ok().filter(|_| variable("TZ").is_none());
+    let file = if variable("TZ").is_some() { None } else { std::fs::read("/etc/localtime").ok() };
     file.and_then(|file| TimeZone::tzif("Local", &file).ok()).unwrap_or_else(TimeZone::system)
 }
 

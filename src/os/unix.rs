@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
 use rustix::process::{Pid, Signal, kill_process_group, setsid, test_kill_process};
 
 pub fn create_private_dir(path: &Utf8Path) -> io::Result<()> {

@@ -41,6 +41,10 @@ pub fn sight(store: &Store, session: &Session) -> Sight {
         true => RunSight::Alive { last_output: jiff::Timestamp::now() },
         false => headless::sight(store, session, None),
     };
+    sight_with(run, store, session)
+}
+
+fn sight_with(run: RunSight, store: &Store, session: &Session) -> Sight {
     let adapter = harness::adapter(session.key.harness);
     Sight { record: adapter.record(session), reach: adapter.reach(store, session), run }
 }
@@ -143,10 +147,8 @@ impl Resumer {
                 tx.world.hear(key, delivery, &tx.cx);
             }
             let session = &tx.world.sessions[key];
-            let sight = Sight {
-                run: headless::sight(&app.store, session, run.as_mut()),
-                ..sight(&app.store, session)
-            };
+            let sight =
+                sight_with(headless::sight(&app.store, session, run.as_mut()), &app.store, session);
             let step = tx.world.next_step(key, &sight, &tx.cx);
             let session = tx.world.sessions[key].clone();
             match &step {

@@ -133,7 +133,6 @@ impl Adapter for OpenCode {
                 window.ends_with(&suffix).then(|| window.to_owned())
             });
         // While the process that holds it lives, another's turn would not show there.
-
         own.into_iter()
             .chain(others.filter(|_| !is_held(session)))
             .map(|window| store.bridge(&window))
