@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 
-use crate::core::{Context, Job, Reply, Session, SessionKey, Settings, World, say};
+use crate::core::{Context, Job, Reply, Session, SessionKey, Settings, World, messages};
 use crate::store::{Durability, HOME_VARIABLE, Locked, Newer, Shelf, Store};
 use crate::{bridge, harness, notify, os, resumer};
 
@@ -112,11 +112,11 @@ impl App {
     }
 
     /// Tells logs and windows what changed, and returns what the user is to be told.
-    fn announce(&self, before: &World, after: &World, cx: &Context) -> Vec<say::Alert> {
+    fn announce(&self, before: &World, after: &World, cx: &Context) -> Vec<messages::Alert> {
         let mut alerts = Vec::new();
         for session in after.sessions.values().filter(|it| before.sessions.get(&it.key) != Some(it))
         {
-            let news = say::news(before, after, session, cx);
+            let news = messages::news(before, after, session, cx);
             news.log.iter().for_each(|(job, line)| self.store.log(job, line));
             bridge::show(&self.store, session, &news);
             alerts.extend(news.alerts);

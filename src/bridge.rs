@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::core::say::News;
+use crate::core::messages::News;
 use crate::core::{Harness, JobId, Session};
 use crate::store::Store;
 use crate::{harness, os};

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, anyhow};
 
 use crate::app::{App, Transaction};
-use crate::core::{Armed, Event, Harness, Session, SessionKey, say};
+use crate::core::{Armed, Event, Harness, Session, SessionKey, messages};
 use crate::harness::{self, Adapter, Answer, Heard, Outcome, What};
 use crate::store::{self, Durability, Store};
 use crate::{os, setup};
@@ -83,7 +83,7 @@ fn answer(harness: Option<&str>) -> Result<Answer> {
 
 /// A command of ours must not reach the model, and a session must not seem protected if it is not.
 fn failure(what: &What, error: &Error) -> Outcome {
-    let cause = say::plain(&format!("{error:#}"));
+    let cause = messages::plain(&format!("{error:#}"));
     match what {
         What::Command { .. } => {
             let reply = format!("auto-continue failed, and nothing was changed or queued: {cause}");
@@ -172,7 +172,7 @@ fn decide(
         tx.world.observe(key, Event::Usage(heard.usage.clone()), &tx.cx);
     }
     if matches!(heard.what, What::Question | What::Event(Event::Failing { .. })) {
-        outcome.footer = say::footer(&tx.world, &tx.world.sessions[key], &tx.cx);
+        outcome.footer = messages::footer(&tx.world, &tx.world.sessions[key], &tx.cx);
     }
     outcome.session = tx.world.sessions.get(key).cloned();
     Ok(outcome)

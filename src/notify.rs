@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::app::App;
 use crate::core::Settings;
-use crate::core::say::Alert;
+use crate::core::messages::Alert;
 use crate::os;
 
 const LIMIT: Duration = Duration::from_secs(30);

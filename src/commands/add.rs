@@ -4,7 +4,7 @@ use anyhow::{Context, Error, Result, bail};
 
 use super::which::Which;
 use crate::app::App;
-use crate::core::{Command, MAX_PROMPT_BYTES, read};
+use crate::core::{Command, MAX_PROMPT_BYTES, parse};
 use crate::{os, view};
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ impl Add {
             self.take_options()?;
         }
         let line = self.words.join(" ");
-        let (at, rest) = read::timed(&line, &app.context()).map_err(Error::msg)?;
+        let (at, rest) = parse::timed(&line, &app.context()).map_err(Error::msg)?;
         // An argument that begins with spaces keeps them, though the time is split off at a space.
         let mut tails = (0..self.words.len().min(7)).map(|start| self.words[start..].join(" "));
         let text =

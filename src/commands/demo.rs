@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::core::{Harness, SessionKey, say};
+use crate::core::{Harness, SessionKey, messages};
 use crate::store::{HOME_VARIABLE, Store};
 use crate::view::{self, BAD, BOLD, DIM, GOOD, paint};
 use crate::{harness, os};
@@ -162,7 +162,7 @@ fn await_prompt(mail: &Receiver<String>, reset: Timestamp) -> Result<String> {
             Some("notice") => view::print(&view::wrap(text, "  "))?,
             _ => match reset.duration_since(Timestamp::now()) {
                 left if left.is_positive() => {
-                    status(&format!("  The limit resets in {}", say::span(left)))?
+                    status(&format!("  The limit resets in {}", messages::span(left)))?
                 }
                 _ => status("  The limit has reset")?,
             },

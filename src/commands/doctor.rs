@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::SignedDuration;
 
 use crate::app::App;
-use crate::core::{Context, Harness, say};
+use crate::core::{Context, Harness, messages};
 use crate::harness::Environment;
 use crate::install::{self, Finding, Site};
 use crate::store::{self, Durability, Shelf};
@@ -69,9 +69,10 @@ fn check_harness(app: &App, site: &Site, harness: Harness, cx: &Context) -> Vec<
             .unwrap_or_else(|error| vec![Finding::reinstall(format!("{error:#}"), harness)]),
     );
     findings.push(match store::modified(&app.store.heard_path(harness)) {
-        Some(at) => {
-            Finding::ok(format!("its hooks last reported a new session at {}", say::time(at, cx)))
-        }
+        Some(at) => Finding::ok(format!(
+            "its hooks last reported a new session at {}",
+            messages::time(at, cx)
+        )),
         None => Finding::note(
             "no hook has been heard from yet: send a message in a new session",
             Some(program),
@@ -168,7 +169,7 @@ fn failures(app: &App, cx: &Context) -> Finding {
     let message = format!(
         "failures in the last 24 h: {}. The last, at {}: {what}",
         recent.len(),
-        say::time(*at, cx)
+        messages::time(*at, cx)
     );
     Finding::problem(
         message,

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, ensure};
 use jiff::Timestamp;
 
 use crate::app::App;
-use crate::core::{Context, read};
+use crate::core::{Context, parse};
 use crate::os;
 use crate::view::{self, explain::Explanation};
 
@@ -27,7 +27,7 @@ impl Explain {
             crate::core::Moment::from_epoch(cx.now.as_second()).is_some(),
             "--now must lie in this century."
         );
-        let failure = read::failure(&String::from_utf8_lossy(&input), cx.now, &(cx.zone)());
+        let failure = parse::failure(&String::from_utf8_lossy(&input), cx.now, &(cx.zone)());
         view::print(&match self.json {
             true => view::json(&Explanation::of(&failure))?,
             false => view::explain::render(&failure, &cx),

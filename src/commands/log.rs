@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::app::App;
-use crate::core::{JobId, say};
+use crate::core::{JobId, messages};
 
 #[derive(clap::Args)]
 pub struct Log {
@@ -50,7 +50,7 @@ impl Log {
             let mut stdout = std::io::stdout().lock();
             for line in String::from_utf8_lossy(&bytes).lines() {
                 let indent = line.len() - line.trim_start_matches(' ').len();
-                writeln!(stdout, "{}{}", &line[..indent], say::plain(line))?;
+                writeln!(stdout, "{}{}", &line[..indent], messages::plain(line))?;
             }
             if !moving {
                 return Ok(());

@@ -20,13 +20,13 @@ mod which;
 use anyhow::{Error, Result};
 
 use crate::app::Transaction;
-use crate::core::{Caller, Command, JobId, Session, SessionKey, Settings, say};
+use crate::core::{Caller, Command, JobId, Session, SessionKey, Settings, messages};
 use crate::store::Shelf;
 use crate::{harness, os, setup};
 
 fn caller() -> Caller {
     Caller {
-        command: say::SHELL,
+        command: messages::SHELL,
         is_person: !os::variables().any(|(name, _)| harness::marks_children(&name)),
     }
 }
@@ -56,7 +56,7 @@ fn obey(
     let session = &tx.world.sessions[key];
     let id =
         session.setup.title.as_ref().map(|_| format!(" ({})", key.short())).unwrap_or_default();
-    Ok(format!("{}{id}\n{}", say::session(session), tx.keep(reply)?))
+    Ok(format!("{}{id}\n{}", messages::session(session), tx.keep(reply)?))
 }
 
 /// The job whose id begins with `prefix`. History is loaded only if no active session has it.

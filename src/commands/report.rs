@@ -3,7 +3,7 @@
 use anyhow::{Error, Result};
 
 use crate::app::App;
-use crate::core::read;
+use crate::core::parse;
 use crate::view::{self, report::Night};
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Report {
 impl Report {
     pub fn run(self, app: &App) -> Result<()> {
         let cx = app.context();
-        let since = read::moment_before(&self.since, cx.now, &(cx.zone)()).map_err(Error::msg)?;
+        let since = parse::moment_before(&self.since, cx.now, &(cx.zone)()).map_err(Error::msg)?;
         let idle = app.store.idle_since(since);
         let night = app.transact(|tx| {
             idle.iter().for_each(|key| drop(tx.load(key)));

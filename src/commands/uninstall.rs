@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Error, Result, bail, ensure};
 
 use crate::app::App;
-use crate::core::{Command, Harness, JobAction, SessionKey, Target, say};
+use crate::core::{Command, Harness, JobAction, SessionKey, Target, messages};
 use crate::install::{self, Finding, Site};
 use crate::view::{self, findings::Section};
 use crate::{harness, store};
@@ -39,7 +39,7 @@ impl Uninstall {
                 Ok(false) if !everything => Finding::ok("the plugin was not installed"),
                 Err(error) if !everything || install::find(harness).is_some() => Finding::problem(
                     format!("{error:#}"),
-                    format!("{} uninstall {harness}", say::SHELL),
+                    format!("{} uninstall {harness}", messages::SHELL),
                 ),
                 _ => continue,
             };

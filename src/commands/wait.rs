@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::which::{self, Which};
 use crate::app::App;
-use crate::core::{Fate, JobId, JobState, Session, SessionKey, say};
+use crate::core::{Fate, JobId, JobState, Session, SessionKey, messages};
 use crate::view;
 
 #[derive(clap::Args)]
@@ -45,13 +45,13 @@ impl Wait {
                 let moving = jobs.iter().any(|job| job.is_moving());
                 let capped = job.is_none()
                     && session.live_stop().is_some_and(|stop| stop.fate == Fate::Capped);
-                let lines = jobs
-                    .iter()
-                    .map(|job| say::job_line(&tx.world, session, job, say::SHELL, &tx.cx));
-                let lines: Vec<_> = [say::session(session)]
+                let lines = jobs.iter().map(|job| {
+                    messages::job_line(&tx.world, session, job, messages::SHELL, &tx.cx)
+                });
+                let lines: Vec<_> = [messages::session(session)]
                     .into_iter()
                     .chain(lines)
-                    .chain(capped.then(say::capped))
+                    .chain(capped.then(messages::capped))
                     .collect();
                 let done = !capped && jobs.iter().all(|job| job.state == JobState::Done);
                 let text = if lines.len() == 1 {

@@ -3,7 +3,7 @@
 use anyhow::{Error, Result, ensure};
 
 use crate::app::App;
-use crate::core::{Harness, Session, SessionKey, read};
+use crate::core::{Harness, Session, SessionKey, parse};
 use crate::{harness, install, setup, view};
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ impl Warmup {
         ensure!(!harnesses.is_empty(), "A warm-up needs Claude Code or Codex.");
 
         let lines = app.transact(|tx| {
-            let at = read::moment(&self.time.join(" "), tx.cx.now, &(tx.cx.zone)())
+            let at = parse::moment(&self.time.join(" "), tx.cx.now, &(tx.cx.zone)())
                 .map_err(Error::msg)?;
             let mut lines = Vec::new();
             for harness in harnesses {

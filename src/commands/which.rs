@@ -3,7 +3,7 @@
 use anyhow::{Error, Result, bail};
 
 use crate::app::App;
-use crate::core::{Harness, Session, SessionKey, say};
+use crate::core::{Harness, Session, SessionKey, messages};
 use crate::store::Shelf;
 use crate::{harness, os, setup, worktree};
 
@@ -143,7 +143,7 @@ pub fn only(sessions: Vec<&Session>) -> Result<SessionKey> {
         several => {
             let line = |it: &&Session| {
                 let state = if it.is_open() { "open" } else { "closed" };
-                format!("\n--session {}\n  {}, {state}", it.key.id(), say::session(it))
+                format!("\n--session {}\n  {}, {state}", it.key.id(), messages::session(it))
             };
             bail!(
                 "Several sessions fit, so nothing was done. Name one:{}",

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobId, UsageWindow, say};
+use super::{JobId, UsageWindow, messages};
 
 /// A harness's name for one turn. Some harnesses and some events have none.
 pub type TurnId = Option<String>;
@@ -98,7 +98,7 @@ pub struct Failure {
 impl Failure {
     /// Keeps as much of the message as a reason can show.
     pub fn new(kind: FailureKind, reset: Option<Moment>, message: &str, at: Timestamp) -> Self {
-        Self { kind, reset, message: say::excerpt(message, 300), at }
+        Self { kind, reset, message: messages::excerpt(message, 300), at }
     }
 }
 

@@ -7,13 +7,13 @@
 //! - [`World::obey`]: the user asked for something.
 //! - [`World::next_step`]: a resumer asks what to do.
 //!
-//! What to tell the user follows from the change alone: see [`say::news`].
+//! What to tell the user follows from the change alone: see [`messages::news`].
 
 mod event;
+pub mod messages;
 mod model;
-pub mod read;
+pub mod parse;
 mod rules;
-pub mod say;
 mod settings;
 
 use std::collections::BTreeMap;

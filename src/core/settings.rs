@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Harness, Moment, read, seconds};
+use super::{Harness, Moment, parse, seconds};
 
 /// The contents of `config.toml`.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -147,7 +147,7 @@ fn duration<'de, D: serde::Deserializer<'de>>(input: D) -> Result<SignedDuration
     let text = String::deserialize(input)?;
     let problem =
         || serde::de::Error::custom(format!("\"{text}\" is not a duration such as \"24h\""));
-    read::duration(&text).ok_or_else(problem)
+    parse::duration(&text).ok_or_else(problem)
 }
 
 impl TryFrom<String> for ArmMode {
@@ -167,7 +167,7 @@ impl TryFrom<String> for QuietHours {
 
     fn try_from(text: String) -> Result<Self, String> {
         text.split_once(['-', '–', '—'])
-            .and_then(|(from, to)| Some(Self { from: read::clock(from)?, to: read::clock(to)? }))
+            .and_then(|(from, to)| Some(Self { from: parse::clock(from)?, to: parse::clock(to)? }))
             .filter(|hours| hours.from != hours.to)
             .ok_or_else(|| format!("\"{text}\" is not a range of times such as \"23:00-07:00\""))
     }
@@ -182,6 +182,6 @@ impl QuietHours {
         } else {
             self.from <= time || time < self.to
         };
-        within.then(|| read::next_occurrence(self.to, at, zone)).flatten()
+        within.then(|| parse::next_occurrence(self.to, at, zone)).flatten()
     }
 }

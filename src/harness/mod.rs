@@ -13,7 +13,7 @@ use jiff::Timestamp;
 
 use crate::core::{
     Author, Ending, Event, Failure, FailureKind, Harness, JobId, Profile, Prompt, Reach, Record,
-    Session, TurnId, UsageWindow, read,
+    Session, TurnId, UsageWindow, parse,
 };
 use crate::install::Installer;
 use crate::os;
@@ -228,7 +228,7 @@ impl From<anyhow::Error> for Undelivered {
 impl What {
     /// What a submitted line is: our command, or a prompt.
     fn submitted(text: String, author: Author, turn: TurnId) -> Self {
-        match read::arguments(&text) {
+        match parse::arguments(&text) {
             Some(arguments) => Self::Command { arguments, turn, ends_own_wait: true },
             None => Self::Event(Event::Prompt(Prompt { turn, author, text })),
         }
@@ -237,7 +237,7 @@ impl What {
 
 /// Reads an error message that was written at `at`, in this machine's zone.
 fn read_failure(message: &str, at: Timestamp) -> Failure {
-    read::failure(message, at, &os::zone())
+    parse::failure(message, at, &os::zone())
 }
 
 /// A run that exits 0 is healthy, whatever the model wrote. Otherwise the error is at the end of

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use crate::app::App;
-use crate::core::say::{Alert, AlertKind};
+use crate::core::messages::{Alert, AlertKind};
 use crate::core::{Context, Delivery, Harness, Order, RunSight, Session, SessionKey, Sight, Step};
 use crate::harness::{self, Undelivered};
 use crate::store::{Lease, Newer, Post, Shelf, Store};

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 
 use super::{Store, open};
-use crate::core::{JobId, say};
+use crate::core::{JobId, messages};
 use crate::os;
 
 const MOST_LOG_BYTES: u64 = 4 << 20;
@@ -47,7 +47,7 @@ impl Store {
     /// Notes something that went wrong where nobody could be told. `doctor` reads it.
     pub fn log_failure(&self, what: &str) {
         let _ = trim(&self.failures_path(), MOST_FAILURE_BYTES);
-        let _ = append_line(&self.failures_path(), &say::excerpt(what, 600));
+        let _ = append_line(&self.failures_path(), &messages::excerpt(what, 600));
     }
 
     pub fn failures(&self) -> Vec<(Timestamp, String)> {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::core::{Context, Failure, FailureKind, say};
+use crate::core::{Context, Failure, FailureKind, messages};
 
 /// The output of `explain --json`.
 #[derive(Serialize, JsonSchema)]
@@ -28,13 +28,13 @@ pub fn render(failure: &Failure, cx: &Context) -> String {
     let text = match (failure.kind, failure.reset) {
         (FailureKind::UsageLimit, Some(reset)) => format!(
             "A usage limit that resets at {} (in {}). An armed session would resume around {}.",
-            say::time(reset.at, cx),
-            say::span(reset.at.duration_since(cx.now)),
-            say::time(cx.settings.padded(reset), cx),
+            messages::time(reset.at, cx),
+            messages::span(reset.at.duration_since(cx.now)),
+            messages::time(cx.settings.padded(reset), cx),
         ),
         (FailureKind::UsageLimit, None) => format!(
             "A usage limit that names no reset time. An armed session would try again after {}, then twice as long each time.",
-            say::span(jiff::SignedDuration::from_secs(cx.settings.blind_sec.into())),
+            messages::span(jiff::SignedDuration::from_secs(cx.settings.blind_sec.into())),
         ),
         (FailureKind::Transient, _) => {
             "A passing fault, such as overload. An armed session would try again after a back-off."

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{BAD, BOLD, GOOD, WAITING, paint, wrap};
-use crate::core::say;
+use crate::core::messages;
 use crate::install::{Finding, Status};
 
 /// The output of `doctor --json`.
@@ -54,7 +54,7 @@ pub fn render(sections: &[Section]) -> String {
             };
             lines.push(format!("  {mark} {}", wrap(message, "    ").trim_start()));
             lines.extend(
-                fix.as_ref().map(|fix| format!("    run: {}", paint(BOLD, say::plain(fix)))),
+                fix.as_ref().map(|fix| format!("    run: {}", paint(BOLD, messages::plain(fix)))),
             );
         }
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{BAD, BOLD, DIM, GOOD, HELD, WAITING, fit, paint, to_the_second, wrap};
 use crate::core::{
     Context, Harness, Job, JobId, JobState, Session, SessionKey, SessionState, UsageWindow, Work,
-    World, say,
+    World, messages,
 };
 use crate::store::Store;
 
@@ -91,7 +91,7 @@ impl SessionRow {
             open: session.is_open(),
             detached: armed.detached,
             priority: armed.priority,
-            project: say::project(session),
+            project: messages::project(session),
             title: session.setup.title.clone(),
             directory: session.setup.directory.clone(),
             key: session.key.clone(),
@@ -135,21 +135,21 @@ impl JobRow {
         let cx = &cx.within(session);
         Self {
             id: job.id.clone(),
-            kind: say::kind(job),
+            kind: messages::kind(job),
             harness: session.key.harness,
             session: session.key.id().to_owned(),
-            state: say::state(job),
-            reason: say::reason(world, session, job, cx),
-            due: to_the_second(say::expected(world, session, job, cx)),
+            state: messages::state(job),
+            reason: messages::reason(world, session, job, cx),
+            due: to_the_second(messages::expected(world, session, job, cx)),
             part: job.part,
             attempts: job.attempts,
-            remedy: say::remedy(job, say::SHELL),
+            remedy: messages::remedy(job, messages::SHELL),
             prompt: match &job.work {
                 Work::Prompt { preview, .. } => preview.clone(),
-                Work::Warmup { .. } => say::WARMUP_PROMPT.to_owned(),
-                Work::Continuation | Work::StandIn => say::continuation(session),
+                Work::Warmup { .. } => messages::WARMUP_PROMPT.to_owned(),
+                Work::Continuation | Work::StandIn => messages::continuation(session),
             },
-            label: say::label(job),
+            label: messages::label(job),
             since: job.since,
             stage: job.state.clone(),
             on_disk: job.digest.is_some(),
@@ -169,24 +169,24 @@ impl JobRow {
             fit(&session.project, 12),
             fit(&self.label, 29),
             self.state,
-            say::time(at, cx)
+            messages::time(at, cx)
         )
     }
 
     fn render(&self, cx: &Context) -> Vec<String> {
         let ahead = self.due.duration_since(cx.now);
-        let due = say::time(self.due, cx);
+        let due = messages::time(self.due, cx);
         let (style, when) = match self.stage {
             JobState::Scheduled if ahead.is_positive() => {
-                (WAITING, format!("in {}, {due}", say::span(ahead)))
+                (WAITING, format!("in {}, {due}", messages::span(ahead)))
             }
             JobState::Scheduled | JobState::Sent => (WAITING, format!("due since {due}")),
             JobState::Held(_) => (HELD, format!("due {due}")),
             JobState::Running { .. } => {
-                (GOOD, format!("for {}", say::span(cx.now.duration_since(self.since))))
+                (GOOD, format!("for {}", messages::span(cx.now.duration_since(self.since))))
             }
-            JobState::Failed(_) => (BAD, say::time(self.since, cx)),
-            JobState::Done | JobState::Cancelled(_) => (DIM, say::time(self.since, cx)),
+            JobState::Failed(_) => (BAD, messages::time(self.since, cx)),
+            JobState::Done | JobState::Cancelled(_) => (DIM, messages::time(self.since, cx)),
         };
         let head = format!(
             "  {}  {} {} {when}",
@@ -243,7 +243,7 @@ impl Listing {
         for session in &self.sessions {
             let mut lines = vec![session.render()];
             if session.state == SessionState::Capped {
-                lines.push(wrap(&say::capped(), "  "));
+                lines.push(wrap(&messages::capped(), "  "));
             }
             while let Some(job) =
                 jobs.next_if(|job| job.harness == session.harness && job.session == session.id)
@@ -280,7 +280,7 @@ impl AccountRow {
                 + &paint(DIM, "░".repeat(BAR - filled));
             lines.push(format!(
                 "  {length:6}  {bar} {used:>3}%  resets {}",
-                say::time(window.resets_at, cx)
+                messages::time(window.resets_at, cx)
             ));
         }
         lines.join("\n")

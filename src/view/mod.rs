@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
-use crate::core::say;
+use crate::core::messages;
 
 const WIDTH: usize = 80;
 
@@ -56,7 +56,7 @@ pub fn complain(error: &anyhow::Error) {
 fn sentences(text: &str, wrapped: bool) -> String {
     let line = |line: &str| {
         let indent = &line[..line.len() - line.trim_start_matches(' ').len()];
-        if wrapped { wrap(line, indent) } else { format!("{indent}{}", say::plain(line)) }
+        if wrapped { wrap(line, indent) } else { format!("{indent}{}", messages::plain(line)) }
     };
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
@@ -65,7 +65,7 @@ pub fn json(value: &impl serde::Serialize) -> Result<String> {
     // JSON escapes ESC, but lets through the characters above it that terminals obey too.
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars() {
-        match c > '~' && say::steers_terminal(c) {
+        match c > '~' && messages::steers_terminal(c) {
             true => text += &format!("\\u{:04x}", u32::from(c)),
             false => text.push(c),
         }
@@ -75,7 +75,7 @@ pub fn json(value: &impl serde::Serialize) -> Result<String> {
 
 /// Untrusted text, wrapped to the width. A command that ends it is kept in one piece.
 pub fn wrap(text: &str, indent: &str) -> String {
-    let text = say::plain(text);
+    let text = messages::plain(text);
     let options = Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent);
     let fill = |text: &str| {
         textwrap::fill(text, options.clone().word_splitter(WordSplitter::NoHyphenation))
@@ -94,9 +94,9 @@ pub fn wrap(text: &str, indent: &str) -> String {
 
 /// `text` cut or padded to exactly `width` columns.
 fn fit(text: &str, width: usize) -> String {
-    let mut text = say::excerpt(text, width);
+    let mut text = messages::excerpt(text, width);
     while display_width(&text) > width {
-        text = say::excerpt(&text, text.chars().count() - 1);
+        text = messages::excerpt(&text, text.chars().count() - 1);
     }
     let padding = " ".repeat(width - display_width(&text));
     text + &padding

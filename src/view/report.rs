@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::list::{JobRow, SessionRow};
 use super::{BOLD, DIM, GOOD, HELD, WAITING, paint, to_the_second, wrap};
-use crate::core::{Context, Fate, Job, JobState, Phase, Session, SessionState, Span, World, say};
+use crate::core::{
+    Context, Fate, Job, JobState, Phase, Session, SessionState, Span, World, messages,
+};
 use crate::{harness, os};
 
 const CELLS: i32 = 76;
@@ -51,7 +53,8 @@ fn timeline(session: &Session, since: Timestamp) -> Vec<Span> {
 
 fn reopen(session: &Session) -> String {
     let adapter = harness::adapter(session.key.harness);
-    let directory = os::quote(&session.setup.directory.as_str().replace(say::steers_terminal, "?"));
+    let directory =
+        os::quote(&session.setup.directory.as_str().replace(messages::steers_terminal, "?"));
     format!(
         "cd {directory} && {} {} {}",
         adapter.environment().program,
@@ -101,19 +104,23 @@ impl Night {
                     || job.needs_approval()
                     || matches!(job.state, JobState::Failed(_))
             });
-            let lines = stuck.map(|job| say::job_line(world, session, job, say::SHELL, cx));
-            let lines = lines.chain((session.state() == SessionState::Capped).then(say::capped));
+            let lines =
+                stuck.map(|job| messages::job_line(world, session, job, messages::SHELL, cx));
+            let lines =
+                lines.chain((session.state() == SessionState::Capped).then(messages::capped));
             let left = session
                 .live_stop()
                 .filter(|stop| stop.fate == Fate::Open && session.pending().next().is_none());
-            let arm = format!("{} on --session {}", say::SHELL, session.key.short());
+            let arm = format!("{} on --session {}", messages::SHELL, session.key.short());
             let lines = lines.chain(left.map(|stop| {
                 format!(
                     "stopped at {}, and is not armed. To resume it: {arm}",
-                    say::time(stop.at, cx)
+                    messages::time(stop.at, cx)
                 )
             }));
-            night.needs_you.extend(lines.map(|line| format!("{}: {line}", say::project(session))));
+            night
+                .needs_you
+                .extend(lines.map(|line| format!("{}: {line}", messages::project(session))));
             night.sessions.push(Story {
                 session: SessionRow::of(session),
                 timeline,
@@ -127,7 +134,10 @@ impl Night {
 
     pub fn render(&self, cx: &Context) -> String {
         if self.sessions.is_empty() {
-            return format!("No limit was hit and no job ran since {}.", say::time(self.since, cx));
+            return format!(
+                "No limit was hit and no job ran since {}.",
+                messages::time(self.since, cx)
+            );
         }
         let start = self
             .sessions
@@ -143,7 +153,7 @@ impl Night {
                     .then(|| format!("  {}", bar(&story.timeline, start, cx.now))),
             );
         }
-        let (from, to) = (say::time(start, cx), say::time(cx.now, cx));
+        let (from, to) = (messages::time(start, cx), messages::time(cx.now, cx));
         lines
             .push(paint(DIM, format!("  {from}{to:>width$}", width = CELLS as usize - from.len())));
         lines.push(format!(
@@ -168,9 +178,9 @@ impl Night {
         };
         let cost = match self.reread_tokens {
             0 => String::new(),
-            tokens => format!(", re-reading about {} tokens", say::tokens(tokens)),
+            tokens => format!(", re-reading about {} tokens", messages::tokens(tokens)),
         };
-        let waited = say::span(SignedDuration::from_secs(self.waited_seconds));
+        let waited = messages::span(SignedDuration::from_secs(self.waited_seconds));
         lines.push(format!("\nWaited {waited} on limits. {ran}{cost}."));
         lines.push(paint(
             BOLD,

@@ -1,6 +1,6 @@
 //! Arming, stops, continuations and the cap.
 
-use auto_continue::core::say::AlertKind;
+use auto_continue::core::messages::AlertKind;
 use auto_continue::core::*;
 use rstest::rstest;
 

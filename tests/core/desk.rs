@@ -18,7 +18,7 @@ pub fn at(clock: &str) -> Timestamp {
 }
 
 pub fn span(text: &str) -> SignedDuration {
-    read::duration(text).unwrap()
+    parse::duration(text).unwrap()
 }
 
 /// Names that begin with `x` are Codex's, and the rest Claude Code's.
@@ -205,14 +205,14 @@ impl Desk {
 
     pub fn why(&mut self, name: &str) -> String {
         let session = &self.world.sessions[&key(name)];
-        say::reason(&self.world, session, session.jobs.last().unwrap(), &self.cx)
+        messages::reason(&self.world, session, session.jobs.last().unwrap(), &self.cx)
             .unwrap_or_default()
     }
 
     /// What the user is told of whatever `change` does to the session.
-    pub fn news(&mut self, name: &str, change: impl FnOnce(&mut Self)) -> say::News {
+    pub fn news(&mut self, name: &str, change: impl FnOnce(&mut Self)) -> messages::News {
         let before = self.world.clone();
         change(self);
-        say::news(&before, &self.world, &self.world.sessions[&key(name)], &self.cx)
+        messages::news(&before, &self.world, &self.world.sessions[&key(name)], &self.cx)
     }
 }

@@ -1,6 +1,6 @@
 //! Hand-off, lateness, and the guards that settings turn on.
 
-use auto_continue::core::say::AlertKind;
+use auto_continue::core::messages::AlertKind;
 use auto_continue::core::*;
 use rstest::rstest;
 
@@ -233,7 +233,8 @@ fn broken_settings_hold_jobs_until_they_are_mended() {
 fn the_user_is_told_of_a_resume_an_approval_a_failure_and_a_hold() {
     let mut desk = Desk::stopped("");
     desk.types("a", "at 4am next");
-    let events = |news: say::News| news.alerts.iter().map(|alert| alert.event).collect::<Vec<_>>();
+    let events =
+        |news: messages::News| news.alerts.iter().map(|alert| alert.event).collect::<Vec<_>>();
     assert_eq!(events(desk.news("a", |desk| drop(desk.resumes("a")))), [AlertKind::Resumed]);
     let asks = desk.news("a", |desk| drop(desk.event("a", Event::Approval { pending: true })));
     assert_eq!(events(asks), [AlertKind::NeedsApproval]);

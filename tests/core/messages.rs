@@ -1,7 +1,7 @@
 //! Error messages of each form. The answers are model-labelled.
 
 use auto_continue::core::FailureKind::{self, *};
-use auto_continue::core::read;
+use auto_continue::core::parse;
 use jiff::ZonedDateTime;
 use rstest::rstest;
 
@@ -9,7 +9,7 @@ const NIGHT: &str = "2027-01-04T01:00[Europe/Berlin]";
 
 fn reading(text: &str, now: &str) -> (FailureKind, Option<String>) {
     let now: ZonedDateTime = now.parse().unwrap();
-    let failure = read::failure(text, now.timestamp(), now.time_zone());
+    let failure = parse::failure(text, now.timestamp(), now.time_zone());
     (failure.kind, failure.reset.map(|reset| format!("{:.0}", reset.at)))
 }
 

@@ -1,6 +1,6 @@
 //! chrono writes a time as a harness or a person would, and our parsers, on jiff, read it back.
 
-use auto_continue::core::{FailureKind, read, say};
+use auto_continue::core::{FailureKind, messages, parse};
 use chrono::{DateTime, Datelike, TimeZone as _};
 use chrono_tz::Tz;
 use jiff::Timestamp;
@@ -52,7 +52,7 @@ fn is_right(read: Option<Timestamp>, epoch: i64, zone: &str) -> bool {
 }
 
 fn reset(text: &str, now: i64, zone: &str) -> Option<Timestamp> {
-    let failure = read::failure(text, Timestamp::from_second(now).unwrap(), &ours(zone));
+    let failure = parse::failure(text, Timestamp::from_second(now).unwrap(), &ours(zone));
     failure.reset.filter(|_| failure.kind == FailureKind::UsageLimit).map(|reset| reset.at)
 }
 
@@ -96,13 +96,13 @@ proptest! {
         format in prop::sample::select(&["%H:%M", "%-I:%M%P", "%-I:%M %p", "%Y-%m-%dT%H:%M:00%:z"][..]),
     ) {
         let text = shown(now + ahead, zone).format(format).to_string();
-        let read = read::moment(&text, Timestamp::from_second(now).unwrap(), &ours(zone)).ok().map(|moment| moment.at);
+        let read = parse::moment(&text, Timestamp::from_second(now).unwrap(), &ours(zone)).ok().map(|moment| moment.at);
         prop_assert!(is_right(read, now + ahead, zone) && read.unwrap().as_second() >= now, "{text}");
     }
 
     #[test]
     fn an_excerpt_is_short_and_holds_no_control_character(text in "(\\PC|[\x00-\x1f\x7f-\u{9f}]|\x1b\\[31m){0,40}", most in 1..30_usize) {
-        let excerpt = say::excerpt(&text, most);
+        let excerpt = messages::excerpt(&text, most);
         prop_assert!(excerpt.chars().count() <= most && !excerpt.contains(char::is_control));
     }
 }

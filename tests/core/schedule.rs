@@ -88,7 +88,7 @@ fn warm_up(desk: &mut Desk, daily: bool) {
 fn a_daily_warmup_is_one_job_that_keeps_its_last_result() {
     let mut desk = Desk::new();
     warm_up(&mut desk, true);
-    assert_eq!(desk.resumes("warmup"), say::WARMUP_PROMPT);
+    assert_eq!(desk.resumes("warmup"), messages::WARMUP_PROMPT);
     desk.ends("warmup", Ending::Healthy);
     assert_eq!(
         (desk.due("warmup"), desk.why("warmup").as_str()),

@@ -221,7 +221,7 @@ fn a_late_reset_read_from_text_is_not_taken_for_tomorrows() {
     desk.go_to("03:10");
     desk.sends("a");
     let failure =
-        read::failure("You've hit your limit · resets 3am", desk.cx.now, &(desk.cx.zone)());
+        parse::failure("You've hit your limit · resets 3am", desk.cx.now, &(desk.cx.zone)());
     desk.ends("a", Ending::Failed { failure, worked: false });
     assert_eq!(desk.wait("a"), span("1m"));
 }

@@ -6,7 +6,7 @@ use rstest::rstest;
 use crate::desk::{Desk, at, context};
 
 fn command(line: &str) -> Result<Command, String> {
-    read::command(&read::arguments(line).expect("it is our command"), &context(""))
+    parse::command(&parse::arguments(line).expect("it is our command"), &context(""))
 }
 
 #[rstest]
@@ -25,7 +25,7 @@ fn verbs(#[case] line: &str, #[case] expected: Command) {
 fn other_lines_are_not_ours(
     #[values("/auto-continued", "see /auto-continue", "auto-continue on", "/auto-continue:x")] line: &str,
 ) {
-    assert_eq!(read::arguments(line), None);
+    assert_eq!(parse::arguments(line), None);
 }
 
 #[rstest]
@@ -121,7 +121,7 @@ fn a_mistake_names_its_cause_and_queues_nothing(#[case] arguments: &str, #[case]
 #[case("2026-12-01T00:00:00Z", "2026-12-01T00:00Z")]
 fn since_looks_back(#[case] text: &str, #[case] expected: &str) {
     assert_eq!(
-        read::moment_before(text, at("01:00"), &jiff::tz::TimeZone::UTC),
+        parse::moment_before(text, at("01:00"), &jiff::tz::TimeZone::UTC),
         Ok(expected.parse().unwrap())
     );
 }

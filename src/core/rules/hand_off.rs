@@ -2,7 +2,7 @@
 
 use super::jobs;
 use crate::core::{
-    Context, HandOff, OwnWait, Session, SessionKey, Stop, Work, World, minutes, say,
+    Context, HandOff, OwnWait, Session, SessionKey, Stop, Work, World, messages, minutes,
 };
 
 impl World {
@@ -22,7 +22,7 @@ impl World {
             }
         }
         let held: Vec<_> = succeeded.iter().filter_map(|old| self.sessions.get(old)).collect();
-        (!held.is_empty()).then(|| say::handed_off(&held, key.harness))
+        (!held.is_empty()).then(|| messages::handed_off(&held, key.harness))
     }
 
     /// The latest turn of session `key` was refused before any work, so no work has moved to it.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Caller, Reply, stops};
 use crate::core::{
-    Cancel, Context, Hold, Job, JobId, JobState, Session, SessionKey, Work, World, say,
+    Cancel, Context, Hold, Job, JobId, JobState, Session, SessionKey, Work, World, messages,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl World {
         }
         match found.as_slice() {
             [one] => Ok(*one),
-            [] => Err(format!("No job has the id \"{}\".", say::excerpt(&prefix, 40))),
+            [] => Err(format!("No job has the id \"{}\".", messages::excerpt(&prefix, 40))),
             several => {
                 let ids: Vec<_> = several.iter().map(|(_, job)| job.id.as_str()).collect();
                 Err(format!("\"{prefix}\" could be any of {}.", ids.join(", ")))
@@ -125,16 +125,16 @@ impl World {
         let session = whole.and_then(|key| self.sessions.get_mut(key));
         let own_wait = session.filter(|session| session.harness_will_continue()).map(|session| {
             stops::decline(session, Cancel::User, cx);
-            say::own_wait_blocked(session.key.harness)
+            messages::own_wait_blocked(session.key.harness)
         });
         self.settle(cx);
 
         let jobs = chosen.iter().filter_map(|(key, id)| {
             let session = self.sessions.get(key)?;
-            Some(say::job_line(self, session, session.job(id)?, caller.command, cx))
+            Some(messages::job_line(self, session, session.job(id)?, caller.command, cx))
         });
         let lines: Vec<_> = jobs.chain(own_wait).collect();
-        let text = if lines.is_empty() { say::nothing_to(action) } else { lines.join("\n") };
+        let text = if lines.is_empty() { messages::nothing_to(action) } else { lines.join("\n") };
         Ok(Reply { text, prompt: None })
     }
 
@@ -154,7 +154,7 @@ impl World {
                 if action.applies_to(job) || action == JobAction::Release && job.is_waiting() {
                     return Ok(vec![ids((session, job))]);
                 }
-                let state = say::job_line(self, session, job, caller.command, cx);
+                let state = messages::job_line(self, session, job, caller.command, cx);
                 Err(format!("Too late for \"{}\". {state}", action.verb()))
             }
             (Target::All, JobAction::Now) => Err("\"now\" takes one job's id.".to_owned()),

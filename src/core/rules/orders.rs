@@ -3,7 +3,7 @@
 use super::{JobAction, Target, jobs, presence, stops};
 use crate::core::{
     Armed, Arming, Cancel, Context, Fate, JobId, Moment, OwnWait, Session, SessionKey, TurnId,
-    Work, World, minutes, prompt_digest, read, say,
+    Work, World, messages, minutes, parse, prompt_digest,
 };
 
 pub const MAX_PROMPT_BYTES: usize = 1 << 20;
@@ -66,7 +66,7 @@ impl World {
                 dropped_wait = !stop.is_far() && matches!(stop.fate, Fate::Open | Fate::Declined);
             }
         }
-        let command = read::command(arguments, cx).map(|command| match command {
+        let command = parse::command(arguments, cx).map(|command| match command {
             Command::Queue { at, text, .. } => Command::Queue { at, text, origin },
             other => other,
         });
@@ -77,7 +77,7 @@ impl World {
         });
         self.settle(cx);
         if let Some(session) = self.sessions.get(key).filter(|_| dropped_wait) {
-            reply.text = format!("{}\n{}", reply.text, say::own_wait_dropped(session));
+            reply.text = format!("{}\n{}", reply.text, messages::own_wait_dropped(session));
         }
         reply
     }
@@ -118,12 +118,12 @@ impl World {
         let text = match (&command, &prompt) {
             (_, Some((id, _))) => {
                 let replaced = dropped && !session.harness_will_continue();
-                say::queued(self, session, id, replaced, voice, &within)
+                messages::queued(self, session, id, replaced, voice, &within)
             }
-            (Command::On(_), _) => say::armed(self, session, voice, &within),
-            (Command::Off, _) => say::disarmed(session, dropped, voice),
-            (Command::Help, _) => say::help(voice),
-            _ => say::status(self, session, voice, &within),
+            (Command::On(_), _) => messages::armed(self, session, voice, &within),
+            (Command::Off, _) => messages::disarmed(session, dropped, voice),
+            (Command::Help, _) => messages::help(voice),
+            _ => messages::status(self, session, voice, &within),
         };
         Ok(Reply { text, prompt })
     }
@@ -165,7 +165,7 @@ fn turn_off(session: &mut Session, cx: &Context) {
 
 pub fn check_ahead(time: Moment, cx: &Context) -> Result<(), String> {
     if time.at < cx.now - minutes(1) {
-        Err(format!("{} has passed.", say::time(time.at, cx)))
+        Err(format!("{} has passed.", messages::time(time.at, cx)))
     } else {
         Ok(())
     }
@@ -176,7 +176,7 @@ fn check_text(text: &str) -> Result<(), String> {
         Err("The prompt is empty.".to_owned())
     } else if text.len() > MAX_PROMPT_BYTES {
         Err("The prompt is larger than 1 MiB, which is the most.".to_owned())
-    } else if read::arguments(text).is_some() {
+    } else if parse::arguments(text).is_some() {
         Err("The prompt is itself an auto-continue command.".to_owned())
     } else {
         Ok(())
@@ -193,7 +193,7 @@ fn queue(
     check_text(text)?;
     at.map(|at| check_ahead(at, cx)).transpose()?;
     let digest = Some(prompt_digest(text));
-    let work = Work::Prompt { preview: say::excerpt(text, 200), origin: origin.clone() };
+    let work = Work::Prompt { preview: messages::excerpt(text, 200), origin: origin.clone() };
     let same =
         session.pending().find(|job| origin.is_some() && job.work == work && job.digest == digest);
     if let Some(repeat) = same {

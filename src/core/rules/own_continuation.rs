@@ -1,7 +1,7 @@
 //! One stop gets one continuation, whoever sends it. This decides on the harness's own.
 
 use super::{Wait, prompts};
-use crate::core::say::{self, Blocked};
+use crate::core::messages::{self, Blocked};
 use crate::core::{
     Context, Fate, HandOff, JobState, OwnWait, Session, SessionKey, TurnId, Work, World,
 };
@@ -59,7 +59,7 @@ pub fn conclude(
     if let Some(stop) = &mut session.stop {
         stop.own_wait = OwnWait::None;
     }
-    judged.map_err(|blocked| say::blocked(session, &blocked, cx))?;
+    judged.map_err(|blocked| messages::blocked(session, &blocked, cx))?;
     prompts::begin_turn(session, turn.clone(), cx.now).prompted = true;
     take_over(session, cx);
     Ok(())

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Response, presence, stops};
 use crate::core::{
     Author, Cancel, Context, Fate, Hold, Job, JobId, JobState, Prompt, Session, SessionKey, Turn,
-    TurnId, World, minutes, prompt_digest, say,
+    TurnId, World, messages, minutes, prompt_digest,
 };
 
 const PAST_TURNS: usize = 8;
@@ -64,8 +64,9 @@ pub fn echoed_job(session: &Session, prompt: &Prompt) -> Option<JobId> {
         return Some(id.clone());
     }
     // Continuations read alike, so their copies cannot be counted apart. Nobody types one.
-    let may_return =
-        |job: &Job| job.copies > 0 || job.is_continuation() && prompt.text.starts_with(say::MARKER);
+    let may_return = |job: &Job| {
+        job.copies > 0 || job.is_continuation() && prompt.text.starts_with(messages::MARKER)
+    };
     let copies = session.jobs.iter().filter(|job| may_return(job) && is_text_of(job, prompt));
     copies.max_by_key(|job| job.state == JobState::Sent).map(|job| job.id.clone())
 }
@@ -78,13 +79,13 @@ pub fn receive(
     cx: &Context,
 ) -> Result<(), String> {
     let parked_since = session.job(id).map_or(cx.now, |job| session.free_since(job, cx.now));
-    let Some(job) = session.job_mut(id) else { return Err(say::withheld(id, None)) };
+    let Some(job) = session.job_mut(id) else { return Err(messages::withheld(id, None)) };
     job.copies = job.copies.saturating_sub(1);
     if job.state == JobState::Sent && cx.elapsed(parked_since, minutes(30)) {
         job.set(JobState::Held(Hold::NoReceipt), cx.now);
     }
     if job.state != JobState::Sent {
-        return Err(say::withheld(id, Some(job)));
+        return Err(messages::withheld(id, Some(job)));
     }
     begin_turn(session, turn.clone(), cx.now).prompted = true;
     run_job(session, id, cx);

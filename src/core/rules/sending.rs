@@ -3,7 +3,7 @@
 use super::{jobs, presence, prompts, stops, warmup};
 use crate::core::{
     Cancel, Context, Delay, DelayCause, Ending, Fate, Hold, Job, JobId, JobState, Record, Run,
-    Session, SessionKey, Survey, Work, World, prompt_digest, say, seconds,
+    Session, SessionKey, Survey, Work, World, messages, prompt_digest, seconds,
 };
 
 /// How long a harness may go on holding a session whose window has gone.
@@ -40,8 +40,8 @@ pub enum Delivery {
 
 pub fn claim(session: &mut Session, id: &JobId, headless: bool, cx: &Context) -> Option<Order> {
     let text = match session.job(id)?.work {
-        Work::Continuation | Work::StandIn => Some(say::continuation(session)),
-        Work::Warmup { .. } => Some(say::WARMUP_PROMPT.to_owned()),
+        Work::Continuation | Work::StandIn => Some(messages::continuation(session)),
+        Work::Warmup { .. } => Some(messages::WARMUP_PROMPT.to_owned()),
         Work::Prompt { .. } => None,
     };
     let tokens = session.tokens;

@@ -3,7 +3,7 @@
 use super::{Caller, Reply, jobs, orders};
 use crate::core::{
     Cancel, Context, Ending, FailureKind, Job, JobId, JobState, Moment, Session, SessionKey, Work,
-    World, read, say,
+    World, messages, parse,
 };
 
 /// The windows that a warm-up opens last five hours. A weekly one is nearly always open.
@@ -29,7 +29,7 @@ impl World {
             jobs::add(session, Work::Warmup { daily, last_result: None }, at.at, cx).id.clone();
         self.settle(cx);
         let (session, job) = self.find_job(id.as_str())?;
-        Ok(Reply { text: say::job_line(self, session, job, caller.command, cx), prompt: None })
+        Ok(Reply { text: messages::job_line(self, session, job, caller.command, cx), prompt: None })
     }
 
     pub(super) fn skip_needless_warmup(&mut self, key: &SessionKey, cx: &Context) {
@@ -40,7 +40,7 @@ impl World {
         });
         let Some(window) = open else { return };
         let result =
-            format!("skipped: a window was open until {}", say::time(window.resets_at, cx));
+            format!("skipped: a window was open until {}", messages::time(window.resets_at, cx));
         for job in &mut session.jobs {
             if job.state == JobState::Scheduled && job.due <= cx.now && !job.forced {
                 pass(job, &result, cx);
@@ -66,7 +66,7 @@ pub fn conclude(session: &mut Session, id: &JobId, ending: &Ending, cx: &Context
 pub fn pass(job: &mut Job, result: &str, cx: &Context) -> bool {
     let Work::Warmup { daily, last_result } = &mut job.work else { return false };
     *last_result = Some(result.to_owned());
-    match daily.and_then(|time| read::next_occurrence(time, cx.now, &(cx.zone)())) {
+    match daily.and_then(|time| parse::next_occurrence(time, cx.now, &(cx.zone)())) {
         Some(next) => {
             (job.due, job.attempts) = (next, 0);
             job.set(JobState::Scheduled, cx.now);

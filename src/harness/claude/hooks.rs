@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::coded_failure;
 use super::wake::{self, Wake};
-use crate::core::{Author, Ending, Event, Leaving, Profile, Session, UsageWindow, read};
+use crate::core::{Author, Ending, Event, Leaving, Profile, Session, UsageWindow, parse};
 use crate::harness::{Answer, Heard, Outcome, Seen, What, percent};
 use crate::os;
 use crate::store::Store;
@@ -138,7 +138,7 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
         "FileChanged" if it.file_path.as_deref().is_some_and(Wake::is_ours) => What::Question,
         "CwdChanged" | "ModUsage" | "ModFooter" => What::Question,
         "ModCommand" => {
-            let arguments = read::arguments(&it.prompt).unwrap_or_default();
+            let arguments = parse::arguments(&it.prompt).unwrap_or_default();
             What::Command { arguments, turn: None, ends_own_wait: false }
         }
         "ModLimitMenu" if it.since_cause_ms < MENU_FOLLOWS_MS => What::Question,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{coded_failure, hooks};
 use crate::core::{
-    Author, Ending, Failure, FailureKind, Moment, Record, Session, UsageWindow, say,
+    Author, Ending, Failure, FailureKind, Moment, Record, Session, UsageWindow, messages,
 };
 use crate::harness::transcript::{ONE_TURN, lines_backwards};
 use crate::{setup, store};
@@ -228,7 +228,7 @@ pub fn discover(session: &mut Session) {
     // A line's directory follows `cd`, so the earliest is nearest to the session's own.
     for (n, line) in prompts.enumerate() {
         setup::move_to(setup, line.cwd.as_deref().unwrap_or(Utf8Path::new("")));
-        setup.title = Some(say::excerpt(line.text(), 60));
+        setup.title = Some(messages::excerpt(line.text(), 60));
         if n == 0 {
             setup.profile.update(hooks::profile(line.permission_mode));
         }

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::core::{
-    Author, Ending, Event, Failure, FailureKind, Leaving, Moment, Profile, Prompt, read,
+    Author, Ending, Event, Failure, FailureKind, Leaving, Moment, Profile, Prompt, parse,
 };
 use crate::harness::{Heard, Seen, What, read_failure};
 
@@ -225,7 +225,7 @@ pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
         None if hook == "command" => {
             chosen = session.profile();
             What::Command {
-                arguments: read::arguments(&prompt).unwrap_or_default(),
+                arguments: parse::arguments(&prompt).unwrap_or_default(),
                 turn: None,
                 ends_own_wait: false,
             }

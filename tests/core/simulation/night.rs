@@ -122,7 +122,7 @@ impl Night {
             }
         }
         for (session, job) in self.world.jobs().filter(|(_, job)| !job.is_finished()) {
-            let reason = say::reason(&self.world, session, job, &self.cx);
+            let reason = messages::reason(&self.world, session, job, &self.cx);
             assert!(
                 job.hold().is_some() && reason.is_some(),
                 "a job neither ended nor was held: {job:?}"
