@@ -46,7 +46,12 @@ impl App {
             Ok(settings) => (settings, None),
             Err(problem) => (Settings::default(), Some(problem)),
         };
-        Context { now: Timestamp::now(), zone: os::zone, settings, broken }
+        Context {
+            now: Timestamp::now(),
+            zone: || os::zone(os::variable("TZ").as_deref()),
+            settings,
+            broken,
+        }
     }
 
     /// Runs `change` on the state and saves the result, unless it fails. Every call also revives

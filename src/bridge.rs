@@ -55,7 +55,7 @@ pub fn run(store: &Store, harness: Harness, process: u32) -> Result<()> {
 
     let (mut stdout, mut mail) = (std::io::stdout(), format!("{}\n", json!({ "type": "ready" })));
     while stdout.write_all(mail.as_bytes()).and_then(|()| stdout.flush()).is_ok() {
-        lease.bell.wait(None);
+        lease.bell.wait(None, None);
         mail = post.collect()?;
     }
     Ok(())

@@ -14,7 +14,7 @@ pub mod hook;
 mod install;
 mod launch;
 mod notify;
-mod os;
+pub mod os;
 mod resumer;
 mod setup;
 pub mod store;

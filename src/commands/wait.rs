@@ -63,11 +63,9 @@ impl Wait {
             })?;
             match ended {
                 Some(ended) => break ended,
-                None => lease.bell.wait(Some(Duration::from_secs(if awaited.is_empty() {
-                    1
-                } else {
-                    30
-                }))),
+                None => lease
+                    .bell
+                    .wait(None, Some(Duration::from_secs(if awaited.is_empty() { 1 } else { 30 }))),
             }
         };
         post.clear();

@@ -237,7 +237,7 @@ impl What {
 
 /// Reads an error message that was written at `at`, in this machine's zone.
 fn read_failure(message: &str, at: Timestamp) -> Failure {
-    parse::failure(message, at, &os::zone())
+    parse::failure(message, at, &os::zone(os::variable("TZ").as_deref()))
 }
 
 /// A run that exits 0 is healthy, whatever the model wrote. Otherwise the error is at the end of

@@ -124,7 +124,7 @@ impl Resumer {
 
     fn wait(&self, limit: Duration) {
         os::release_memory();
-        self.lease.iter().for_each(|lease| lease.bell.wait(Some(limit)));
+        self.lease.iter().for_each(|lease| lease.bell.wait(None, Some(limit)));
     }
 
     /// Reports the last step, asks for the next, and takes it.
