@@ -3,6 +3,7 @@
 //! The tests start this same binary again to play other processes, so that they need no shell.
 
 mod clocks;
+mod desktop;
 mod files;
 mod processes;
 mod roles;
@@ -18,6 +19,6 @@ fn main() -> ExitCode {
         roles::play(role);
         return ExitCode::SUCCESS;
     }
-    let trials = [clocks::trials(), files::trials(), processes::trials()];
+    let trials = [clocks::trials(), desktop::trials(), files::trials(), processes::trials()];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -24,6 +24,10 @@ pub fn play(words: &[&str]) {
         ["caller"] => println!("{}", os::calling_process().unwrap()),
         ["zone"] => println!("{}", os::zone(None).to_offset(Timestamp::UNIX_EPOCH).seconds()),
         ["awake-time"] => println!("{}", os::awake_time().as_millis()),
+        ["stay-awake"] => match os::can_stay_awake() {
+            Ok(how) => println!("yes: {how}"),
+            Err(why) => println!("no: {why}"),
+        },
         ["wait-two-seconds"] => wait_two_seconds(),
         ["end-descendants"] => end_descendants(),
         ["spare-one"] => spare_one(),
@@ -65,7 +69,8 @@ fn end_descendants() {
     let status = thread::scope(|scope| {
         let waiter = scope.spawn(|| family.child.wait());
         os::end_descendants(PATIENCE);
-        assert!(!descendants.iter().any(|it| os::is_running(*it)));
+        let running: Vec<_> = descendants.iter().filter(|it| os::is_running(**it)).collect();
+        assert!(running.is_empty(), "{running:?} of {descendants:?} are left");
         waiter.join().unwrap().expect("the child's status was taken")
     });
     assert!(!status.success() && started.elapsed() < PATIENCE);

@@ -3,9 +3,25 @@
 use std::fs;
 use std::process::Command;
 
+use crate::os::environment::variable;
+
+const REASON: &str = "A session is waiting to resume";
+
+/// The command that prevents automatic suspend while the program named after it runs.
 pub(super) fn sleep_inhibitor() -> Command {
-    let mut command = Command::new("systemd-inhibit");
-    command.args(["--what=idle", "--who=auto-continue", "--why=A session is waiting to resume"]);
+    let desktops = variable("XDG_CURRENT_DESKTOP").unwrap_or_default();
+    // GNOME suspends by its own timer, and asks only its own inhibitors first. Its `idle` inhibitor
+    // would also keep the screen from locking.
+    let (program, arguments) = if desktops.split(':').any(|desktop| desktop == "GNOME") {
+        (
+            "gnome-session-inhibit",
+            ["--inhibit", "suspend", "--app-id", "auto-continue", "--reason", REASON],
+        )
+    } else {
+        ("systemd-inhibit", ["--what", "idle", "--who", "auto-continue", "--why", REASON])
+    };
+    let mut command = Command::new(program);
+    command.args(arguments);
     command
 }
 

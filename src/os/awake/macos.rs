@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+/// The command that prevents sleep while the program named after it runs.
 pub(super) fn sleep_inhibitor() -> Command {
     let mut command = Command::new("/usr/bin/caffeinate");
     command.arg("-s");

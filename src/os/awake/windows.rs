@@ -23,6 +23,14 @@ impl Drop for Awake {
     }
 }
 
+/// Asks to stay awake for a moment. Returns what does it, or why it does not work.
+pub fn can_stay_awake() -> Result<String, String> {
+    match Awake::begin() {
+        Some(_) => Ok("a Windows power request".to_owned()),
+        None => Err("Windows refused the power request".to_owned()),
+    }
+}
+
 pub fn on_mains_power() -> bool {
     let mut status = SYSTEM_POWER_STATUS::default();
     // SAFETY: the pointer is to a structure of the type that the call fills.

@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use rustix::fs::FileType;
 
 pub fn create_private_dir(path: &Utf8Path) -> io::Result<()> {
@@ -29,6 +29,12 @@ pub fn sync_dir(directory: &Utf8Path) -> io::Result<()> {
 
 pub fn link(target: &Utf8Path, link: &Utf8Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
+}
+
+/// The file to start a long-lived process from. Here a running binary can be replaced, so it is
+/// `binary` itself.
+pub fn binary_for_waiting(binary: &Utf8Path, _copies: &Utf8Path) -> io::Result<Utf8PathBuf> {
+    Ok(binary.to_owned())
 }
 
 /// What identifies a directory through renames and reboots, and differs for a new one in its place.

@@ -9,7 +9,7 @@ use windows_sys::Win32::System::JobObjects::{
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
     SetInformationJobObject,
 };
-use windows_sys::Win32::System::Threading::{GetCurrentProcess, PROCESS_QUERY_LIMITED_INFORMATION};
+use windows_sys::Win32::System::Threading::{GetCurrentProcess, PROCESS_QUERY_INFORMATION};
 
 use crate::os::handle::{open_process, own};
 use crate::os::process::entry::Entry;
@@ -50,7 +50,7 @@ pub fn claim_orphans(entries: &mut [Entry]) {
 
 fn is_in(job: &OwnedHandle, process: u32) -> bool {
     let mut answer = 0;
-    if let Some(process) = open_process(process, PROCESS_QUERY_LIMITED_INFORMATION) {
+    if let Some(process) = open_process(process, PROCESS_QUERY_INFORMATION) {
         // SAFETY: both handles are open, and the pointer is to an integer.
         unsafe { IsProcessInJob(process.as_raw_handle(), job.as_raw_handle(), &raw mut answer) };
     }

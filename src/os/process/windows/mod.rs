@@ -39,6 +39,9 @@ pub fn entries() -> Vec<Entry> {
     };
     ids.truncate(filled as usize / size_of::<u32>());
     let mut entries: Vec<_> = ids.into_iter().filter_map(entry).collect();
+    // A console's host counts as a child of the process that uses it, ourselves included. It ends
+    // by itself when nobody does.
+    entries.retain(|entry| entry.name != "conhost");
     job::claim_orphans(&mut entries);
     entries
 }
