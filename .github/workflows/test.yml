@@ -19,4 +19,6 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable
       - run: cargo clippy --locked --all-targets -- -D warnings
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y libfaketime
       - run: cargo test --locked
