@@ -23,7 +23,13 @@ impl Add {
             self.take_options()?;
         }
         let line = self.words.join(" ");
-        let (at, rest) = parse::timed(&line, &app.context()).map_err(Error::msg)?;
+        let cx = app.context();
+        let (when, rest) = parse::timed(&line, cx.now, &(cx.zone)()).map_err(Error::msg)?;
+        let at = match when {
+            parse::When::Now => None,
+            parse::When::At(at) => Some(at),
+            parse::When::Reset => bail!("The reset is not known."),
+        };
         // An argument that begins with spaces keeps them, though the time is split off at a space.
         let mut tails = (0..self.words.len().min(7)).map(|start| self.words[start..].join(" "));
         let text =

@@ -24,7 +24,7 @@ use jiff::{SignedDuration, Timestamp};
 pub use event::*;
 pub use model::*;
 pub use rules::*;
-pub use settings::{ArmMode, QuietHours, Settings};
+pub use settings::{ArmMode, Fallback, QuietHours, SettingRow, SettingSource, Settings};
 
 /// The sessions and accounts that the rules may look at and change.
 #[derive(Clone, Debug, Default, PartialEq)]

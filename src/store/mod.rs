@@ -112,7 +112,10 @@ impl Store {
     pub fn settings(&self) -> Result<Settings, String> {
         let path = self.config_path();
         match fs::read_to_string(&path) {
-            Ok(text) => Settings::parse(&text).map_err(|problem| format!("{path}: {problem}")),
+            Ok(text) => match Settings::parse(&text) {
+                (settings, problems) if problems.is_empty() => Ok(settings),
+                (_, problems) => Err(format!("{path}: {}", problems.join("; "))),
+            },
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Settings::default()),
             Err(error) => Err(format!("could not read {path}: {error}")),
         }

@@ -31,7 +31,7 @@ pub fn context(settings: &str) -> Context {
     Context {
         now: at("01:00"),
         zone: || TimeZone::UTC,
-        settings: Settings::parse(settings).unwrap(),
+        settings: Settings::parse(settings).0,
         broken: None,
     }
 }

@@ -8,5 +8,6 @@ mod properties;
 mod queue;
 mod schedule;
 mod sending;
+mod settings;
 mod simulation;
 mod typing;

@@ -129,6 +129,63 @@ fn reading(text: &str, now: &str) -> (FailureKind, Option<String>) {
     NIGHT,
     "2027-01-04T03:00:00Z"
 )]
+#[case::beijing_unsaid(
+    "API Error: Request rejected (429) · Usage limit reached for 5 hour. The limit will reset at 2027-01-04 08:00:25",
+    NIGHT,
+    "2027-01-04T00:00:25Z"
+)]
+#[case::not_beijing_after_all(
+    "Usage limit reached. Your limit will reset at 2027-01-04 03:00:00",
+    NIGHT,
+    "2027-01-04T02:00:00Z"
+)]
+#[case::chinese_date(
+    "本周额度已用完，将于2027年1月6日 10:30恢复，或充值后继续",
+    NIGHT,
+    "2027-01-06T02:30:00Z"
+)]
+#[case::chinese_wait("已达到使用上限，请在 2 小时 15 分钟后重试", NIGHT, "2027-01-04T02:15:00Z")]
+#[case::chinese_label(
+    "今日配额已耗尽。重置时间：2027-01-05 00:00:00（北京时间）",
+    NIGHT,
+    "2027-01-04T16:00:00Z"
+)]
+#[case::chinese_escaped(
+    r#"{\"message\":\"\u9650\u989d\u5c06\u5728 2027-01-04 12:00:00 \u91cd\u7f6e\"}"#,
+    NIGHT,
+    "2027-01-04T04:00:00Z"
+)]
+#[case::month_and_day(
+    "The weekly quota is exhausted and will reset at 01-07 06:00:00 UTC.",
+    NIGHT,
+    "2027-01-07T06:00:00Z"
+)]
+#[case::cooldown_field(
+    r#"{"code":"model_cooldown","reset_seconds":900,"reset_time":"15m"}"#,
+    NIGHT,
+    "2027-01-04T00:15:00Z"
+)]
+#[case::milliseconds("429 slow down retry-after-ms=600000", NIGHT, "2027-01-04T00:10:00Z")]
+#[case::long_countdown(
+    "Too Many Requests [retrying in 3h 2m attempt #1]",
+    NIGHT,
+    "2027-01-04T03:02:00Z"
+)]
+#[case::advice_to_sign_in(
+    "403 Daily quota used up, resets in 4h. Please run /login or add credits.",
+    NIGHT,
+    "2027-01-04T04:00:00Z"
+)]
+#[case::automatic_compaction(
+    "Prompt is too long · automatic compaction failed: You've hit your session limit · resets 4am",
+    NIGHT,
+    "2027-01-04T03:00:00Z"
+)]
+#[case::typed_compaction(
+    "Error during compaction: You've hit your weekly limit · resets Jan 6, 4am",
+    NIGHT,
+    "2027-01-06T03:00:00Z"
+)]
 fn limits_with_a_reset(#[case] text: &str, #[case] now: &str, #[case] expected: &str) {
     assert_eq!(reading(text, now), (UsageLimit, Some(expected.to_owned())));
 }
@@ -138,7 +195,6 @@ fn limits_with_a_reset(#[case] text: &str, #[case] now: &str, #[case] expected: 
 #[case("You've hit your limit · resets 3pm (Mars/Olympus)", UsageLimit)]
 #[case("You've reached your Fable limit for this week", UsageLimit)]
 #[case("API Error: Server is temporarily limiting requests (not your usage limit)", Transient)]
-#[case("Rate limit reached on requests per min. Please try again in 1.2s.", Transient)]
 #[case("exceeded retry limit, last status: 429 Too Many Requests", Transient)]
 #[case("API Error: 503 upstream connect error", Transient)]
 #[case("Unable to connect to API (ECONNRESET)", Transient)]
@@ -150,6 +206,55 @@ fn limits_with_a_reset(#[case] text: &str, #[case] now: &str, #[case] expected: 
 #[case("You've used 90% of your session limit · resets 4am", Other)]
 #[case("You've reached the context window limit", Other)]
 #[case("", Other)]
+#[case(
+    "API Error: 403 You've reached your 5-hour usage limit. To go on now, buy extra usage or upgrade your plan.",
+    UsageLimit
+)]
+#[case(
+    "API Error: Request rejected (429) · All credentials for this model are cooling down",
+    UsageLimit
+)]
+#[case("429 week allocated quota exceeded", UsageLimit)]
+#[case("The usage limit has been reached [retrying in 8s attempt #3]", UsageLimit)]
+#[case(r#"429 {"quotaId":"RequestsPerDayPerProject","message":"Quota exceeded for metric x","retryDelay":"20s"}"#, UsageLimit)]
+#[case("403 You've reached your limit of concurrent requests", Transient)]
+#[case("429 请求过于频繁，请稍后再试", Transient)]
+#[case("429 This would exceed your rate limit of 4,000 output tokens per minute", Transient)]
+#[case("429 账户已欠费，请充值", Billing)]
+#[case("429 Insufficient balance [retrying in 20m attempt #9]", Billing)]
+#[case("429 Your coding plan has expired", Billing)]
+#[case("402 This needs more than you have: add credits, or ask for fewer max_tokens", Billing)]
+#[case("403 Insufficient permissions for this model", Auth)]
+#[case("429 Your account has been suspended", Auth)]
+#[case("Prompt is too long · automatic compaction failed: the summary was empty", Other)]
 fn the_rest_have_no_time(#[case] text: &str, #[case] expected: FailureKind) {
     assert_eq!(reading(text, NIGHT), (expected, None));
+}
+
+#[rstest]
+#[case("Rate limit reached on requests per min. Please try again in 12s.", "00:00:12")]
+#[case(
+    "You exceeded your current quota, check your billing details. Please retry in 40s.",
+    "00:00:40"
+)]
+#[case("503 Overloaded. Try again in 20 minutes.", "00:20:00")]
+#[case("请求频率过高，请 30 秒后再试", "00:00:30")]
+fn a_passing_fault_keeps_the_time_that_it_names(#[case] text: &str, #[case] clock: &str) {
+    assert_eq!(reading(text, NIGHT), (Transient, Some(format!("2027-01-04T{clock}Z"))));
+}
+
+#[rstest]
+#[case("You've hit your Opus limit · resets 3pm", Some("opus"))]
+#[case("Sonnet weekly limit reached", Some("sonnet"))]
+#[case(
+    "You’ve hit your usage limit for GPT-5.3-Codex-Spark. Switch to another model now, or try again at 3 PM.",
+    Some("gpt-5.3-codex-spark")
+)]
+#[case("Usage limit reached for gemini-2.5-pro. Access resets at 9 PM.", Some("gemini-2.5-pro"))]
+#[case("All credentials for model glm-4.7 are cooling down", Some("glm-4.7"))]
+#[case("All credentials for this model are cooling down", None)]
+#[case("Usage limit reached for 5 hour.", None)]
+#[case("You've hit your weekly limit · /model opus uses it faster", None)]
+fn a_models_own_limit_names_the_model(#[case] text: &str, #[case] expected: Option<&str>) {
+    assert_eq!(parse::limited_model(text).as_deref(), expected);
 }

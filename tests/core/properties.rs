@@ -1,6 +1,6 @@
 //! chrono writes a time as a harness or a person would, and our parsers, on jiff, read it back.
 
-use auto_continue::core::{FailureKind, messages, parse};
+use auto_continue::core::{FailureKind, Settings, messages, parse};
 use chrono::{DateTime, Datelike, TimeZone as _};
 use chrono_tz::Tz;
 use jiff::Timestamp;
@@ -98,6 +98,27 @@ proptest! {
         let text = shown(now + ahead, zone).format(format).to_string();
         let read = parse::moment(&text, Timestamp::from_second(now).unwrap(), &ours(zone)).ok().map(|moment| moment.at);
         prop_assert!(is_right(read, now + ahead, zone) && read.unwrap().as_second() >= now, "{text}");
+    }
+
+    #[test]
+    fn any_line_can_be_sent_as_it_is(line in "[^\\s](\\PC|\n){0,30}") {
+        let read = parse::command(&format!("-- {line}"), Timestamp::UNIX_EPOCH, &TimeZone::UTC);
+        prop_assert!(matches!(&read, Ok(parse::Typed::Queue(it)) if it.text == line && it.when == parse::When::Now), "{read:?}");
+    }
+
+    #[test]
+    fn a_prompt_is_always_the_end_of_its_line(line in "((at|in|@|—|--at|=|“|3|pm|:30|2h|tonight|reset|é|９|,|transfer) ?){0,8}") {
+        if let Ok(parse::Typed::Queue(request)) = parse::command(&line, Timestamp::UNIX_EPOCH, &TimeZone::UTC) {
+            prop_assert!(line.ends_with(&request.text));
+        }
+    }
+
+    #[test]
+    fn no_damage_further_down_loses_a_setting(rest in "(\\[|\\]|\"|'''|=|\\{|,|\n|\r|send|notify|claude|é|\\.|#| |1){0,24}") {
+        let text = format!("retries = 7\n{rest}");
+        let (settings, problems) = Settings::parse(&text);
+        prop_assert_eq!(settings.retries.get(), 7);
+        prop_assert!(problems.iter().all(|it| it.starts_with("line ") && !it.starts_with("line 1:")), "{problems:?}");
     }
 
     #[test]

@@ -1,74 +1,202 @@
 //! The command line that a user types inside a session.
 
-use super::{moment, pattern};
-use crate::core::{Arm, Command, Context, JobAction, Moment, Target};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-/// If `line` invokes our command, in any harness's spelling, what follows the name.
-pub fn arguments(line: &str) -> Option<String> {
-    let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let (name, rest) = split_word(line.strip_prefix(['/', '$'])?);
-    let name = name.to_ascii_lowercase();
-    match name.strip_prefix("auto-continue:").unwrap_or(&name).strip_prefix("auto-continue")? {
-        "" => Some(rest.to_owned()),
-        "-status" => Some("status".to_owned()),
-        "-cancel" => Some(format!("cancel {}", split_word(rest).0)),
-        _ => None,
-    }
+use super::text::{SEND_ANYWAY, head, is_among, is_slip_of, split_word};
+use super::timed::{When, leading_time, timed, when};
+use super::verbs::{JobAction, near_command, near_verb};
+use crate::core::Harness;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Typed {
+    On {
+        detached: bool,
+    },
+    Off,
+    Status,
+    Help,
+    /// With a job's id or `all`, in lower case, if one was given.
+    Act(JobAction, Option<String>),
+    Queue(Request),
+    Transfer {
+        harness: Harness,
+        mode: Option<String>,
+        model: Option<String>,
+    },
 }
 
-/// What the user asks for. A verb counts only if the whole line is that verb with its arguments;
-/// anything else is a prompt.
-pub fn command(arguments: &str, cx: &Context) -> Result<Command, String> {
-    let words: Vec<_> = arguments.split_whitespace().take(3).map(str::to_lowercase).collect();
-    let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let action = words.first().and_then(|verb| JobAction::named(verb));
-    Ok(match (words.as_slice(), action) {
-        ([] | ["on"], _) => Command::On(Arm::default()),
-        (["on", "detached" | "--detached"], _) => {
-            Command::On(Arm { detached: true, ..Arm::default() })
+/// A prompt to queue.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub when: When,
+    pub daily: bool,
+    pub new_session: bool,
+    pub text: String,
+}
+
+/// A line that is longer than this is no verb with its arguments.
+const LONGEST_COMMAND: usize = 256;
+
+/// What the user asks for. A verb counts only if the whole line is that verb with its arguments.
+/// A line that is nearly a verb is refused, and anything else is a prompt.
+pub fn command(arguments: &str, now: Timestamp, zone: &TimeZone) -> Result<Typed, String> {
+    let line = arguments.trim();
+    let typed = if line.len() <= LONGEST_COMMAND { verb(line)? } else { None };
+    typed.map_or_else(|| request(arguments, now, zone).map(Typed::Queue), Ok)
+}
+
+fn verb(line: &str) -> Result<Option<Typed>, String> {
+    let lower = line.to_lowercase();
+    let words: Vec<_> = lower.split_whitespace().collect();
+    let is = |word: &str, name| word == name || option(word) == Some(name);
+    let action = words.first().and_then(|word| word.parse::<JobAction>().ok());
+    Ok(Some(match (words.as_slice(), action) {
+        ([] | ["on"], _) => Typed::On { detached: false },
+        (["on", word], _) if is(word, "detached") => Typed::On { detached: true },
+        (["off"], _) => Typed::Off,
+        (["status" | "list"], _) => Typed::Status,
+        ([word], _) if is(word, "help") || *word == "-h" => Typed::Help,
+        ([_], Some(action)) => Typed::Act(action, None),
+        ([_, target], Some(action)) => {
+            let target = target.trim_matches(|c: char| !c.is_alphanumeric());
+            if target.is_empty() {
+                return Err(did_you_mean(&action.to_string()));
+            }
+            Typed::Act(action, Some(target.to_owned()))
         }
-        (["off"], _) => Command::Off,
-        (["status" | "list"], _) => Command::Status,
-        (["help" | "--help"], _) => Command::Help,
-        ([_], Some(action)) => Command::Act(action, Target::Here),
-        ([_, target], Some(action)) => Command::Act(action, Target::named(target)),
+        (["transfer", ..], _) => return transfer(split_word(line).1),
+        ([first, ..], _) if matches!(option(first), Some("" | "new" | "daily" | "at")) => {
+            return Ok(None);
+        }
+        (["on", word, ..], _) if option(word).is_some_and(|name| !name.is_empty()) => {
+            return Err(format!("In a session, on takes only \"detached\". {SEND_ANYWAY}"));
+        }
+        ([first, harness, ..], _)
+            if is_slip_of(first, "transfer") && harness.parse::<Harness>().is_ok() =>
+        {
+            return Err(did_you_mean(&format!("transfer {}", split_word(line).1)));
+        }
         _ => {
-            let (at, text) = timed(arguments, cx)?;
-            Command::Queue { at, text: text.to_owned(), origin: None }
+            let meant = near_verb(line).map(str::to_owned).or_else(|| near_command(&words));
+            return meant.map_or(Ok(None), |meant| Err(did_you_mean(&meant)));
         }
-    })
+    }))
 }
 
-/// Splits `at 3pm run the tests` into the time and the prompt. What follows `at` is taken for a
-/// time, and must then be one, if it begins like one: `at least run the tests` is all prompt.
-pub fn timed<'a>(line: &'a str, cx: &Context) -> Result<(Option<Moment>, &'a str), String> {
-    let (first, after_at) = split_word(line.trim_start());
-    if !first.eq_ignore_ascii_case("at") {
-        return Ok((None, line));
-    }
-    // Only a word that can go on a time may be taken from the prompt, and then the longest reading
-    // wins, so that `at 3:30 pm` is not half past three in the morning.
-    let goes_on = pattern!(
-        r"^(?:(?i:[ap]\.?m\.?|at|today|tomorrow|noon|midnight|utc|gmt|\d[\d:.]*(?:[ap]m|[hms])?|hours?|min(?:ute)?s?)|[A-Z]{1,3}T|[A-Z][a-z]+/\S+)[,:]?$"
-    );
-    let zone = (cx.zone)();
-    let mut readings = Vec::new();
-    let mut rest = after_at;
-    while readings.is_empty() || readings.len() < 5 && goes_on.is_match(split_word(rest).0) {
-        rest = split_word(rest).1;
-        let time = after_at[..after_at.len() - rest.len()].trim_end().trim_end_matches([',', ':']);
-        readings.push((moment(time, cx.now, &zone), rest));
-    }
-    let begins_like_a_time = after_at.trim_start_matches(['+', '-']).starts_with(char::is_numeric)
-        || pattern!(r"(?i)^(?:today|tomorrow)(?:\s|$)").is_match(after_at);
-    match readings.iter().rfind(|(time, _)| time.is_ok()).or(readings.last()) {
-        Some((Ok(at), prompt)) => Ok((Some(*at), prompt)),
-        Some((Err(problem), _)) if begins_like_a_time => Err(problem.clone()),
-        _ => Ok((None, line)),
-    }
+fn did_you_mean(command: &str) -> String {
+    format!("Did you mean \"{command}\"? {SEND_ANYWAY}")
 }
 
-fn split_word(text: &str) -> (&str, &str) {
-    text.split_once(char::is_whitespace)
-        .map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+/// Reads what follows `transfer`. A sentence, as in `transfer the rows to a file`, gives `None`.
+fn transfer(arguments: &str) -> Result<Option<Typed>, String> {
+    let usage = || {
+        let names = Harness::ALL.map(|harness| harness.to_string()).join(", ");
+        format!(
+            "Write transfer HARNESS [--mode MODE] [--model MODEL], where HARNESS is one of \
+             {names}. {SEND_ANYWAY}"
+        )
+    };
+    let words: Vec<_> = arguments.split(['=', ' ', '\t', '\r', '\n', '\u{a0}']).collect();
+    let mut words = words.into_iter().filter(|word| !word.is_empty()).peekable();
+    words.next_if(|word| word.eq_ignore_ascii_case("to"));
+    let (mut harness, mut mode, mut model) = (None, None, None);
+    while let Some(word) = words.next() {
+        let mut value = || {
+            let value = words.next_if(|value| !value.starts_with(is_dash)).ok_or_else(usage);
+            value.map(|value| Some(value.trim_matches(is_quote).to_owned()))
+        };
+        match option(&word.to_lowercase()) {
+            Some("mode") => mode = value()?,
+            Some("model") => model = value()?,
+            None if harness.is_none() => match word.parse() {
+                Ok(named) => harness = Some(named),
+                Err(_) if words.peek().is_some_and(|next| option(next).is_none()) => {
+                    return Ok(None);
+                }
+                Err(_) => return Err(usage()),
+            },
+            _ => return Err(usage()),
+        }
+    }
+    Ok(Some(Typed::Transfer { harness: harness.ok_or_else(usage)?, mode, model }))
+}
+
+/// Reads options and a time, in any order, up to the first word of the prompt.
+fn request(line: &str, now: Timestamp, zone: &TimeZone) -> Result<Request, String> {
+    let (mut time, mut daily, mut new_session, mut rest) = (None, false, false, line);
+    loop {
+        let (word, after) = split_word(rest.trim_start());
+        let (word, after) = match word.split_once('=') {
+            Some((name, _)) if option(name).is_some_and(|it| it.eq_ignore_ascii_case("at")) => {
+                (name, &rest.trim_start()[name.len() + 1..])
+            }
+            _ => (word, after),
+        };
+        match option(&head(word, 40).to_lowercase()) {
+            Some("") => {
+                rest = after;
+                break;
+            }
+            Some("new") => (new_session, rest) = (true, after),
+            Some("daily") => (daily, rest) = (true, after),
+            Some("at") if time.is_some() => {
+                return Err(format!("The prompt is given two times. {SEND_ANYWAY}"));
+            }
+            Some("at") => {
+                let (at, after) = time_option(after, now, zone)?;
+                (time, rest) = (Some(at), after);
+            }
+            Some(name) => {
+                return Err(format!(
+                    "--{name} is not an option. The options are --new, --daily and --at TIME. \
+                     {SEND_ANYWAY}"
+                ));
+            }
+            None if time.is_some() => break,
+            None => match timed(rest, now, zone)? {
+                (When::Now, _) => break,
+                (at, after) => (time, rest) = (Some(at), after),
+            },
+        }
+    }
+    Ok(Request { when: time.unwrap_or(When::Now), daily, new_session, text: rest.to_owned() })
+}
+
+/// The value of `--at`, in quotes or not, and what follows it.
+fn time_option<'a>(
+    text: &'a str,
+    now: Timestamp,
+    zone: &TimeZone,
+) -> Result<(When, &'a str), String> {
+    let quoted = text.strip_prefix(is_quote).and_then(|inner| inner.split_once(is_quote));
+    if let Some(found) = leading_time(text, now, zone).filter(|_| quoted.is_none()) {
+        return Ok(found);
+    }
+    let (value, rest) = quoted.unwrap_or_else(|| split_word(text));
+    let time = when(head(value, 80), now, zone);
+    Ok((time.map_err(|problem| format!("{problem} {SEND_ANYWAY}"))?, rest.trim_start()))
+}
+
+/// The name of the option that `word` is, which is empty for `--` alone. Phones and editors turn
+/// two hyphens into one long dash. A single hyphen counts only before a name that we know.
+fn option(word: &str) -> Option<&str> {
+    let name = word.trim_start_matches(is_dash);
+    let dashes = &word[..word.len() - name.len()];
+    let is_option = match dashes.chars().count() {
+        1 if !dashes.starts_with(['–', '—', '―']) => {
+            is_among(name, "new daily at mode model")
+        }
+        1 | 2 => name.is_empty() || name.starts_with(char::is_alphabetic),
+        _ => false,
+    };
+    is_option.then_some(name)
+}
+
+fn is_dash(c: char) -> bool {
+    matches!(c, '-' | '‐'..='―' | '−' | '－')
+}
+
+fn is_quote(c: char) -> bool {
+    matches!(c, '"' | '\'' | '“' | '”' | '„' | '‘' | '’')
 }

@@ -9,7 +9,7 @@ use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use regex_lite::{Captures, Regex};
 
 use super::calendar::{Day, Parts};
-use super::pattern;
+use super::text::pattern;
 
 type Parsed<'a, T> = Option<(T, &'a str)>;
 
@@ -81,7 +81,7 @@ fn month(word: &str) -> Option<i8> {
     name_index(names, word)
 }
 
-/// `tomorrow`, `Mon`, `Jan 5th, 2027`, `5 January`, `2027-01-05`, `1/5/2027`.
+/// `tomorrow`, `Mon`, `Jan 5th, 2027`, `5 January`, `2027-01-05`, `1/5/2027`, `01-05`.
 fn day(text: &str) -> Parsed<'_, Day> {
     let date = |year, month: Option<i8>, day: Option<i8>, rest| {
         Some((Day::Date { year, month: month?, day: day? }, rest))
@@ -92,6 +92,10 @@ fn day(text: &str) -> Parsed<'_, Day> {
     // Every harness that prints slashes puts the month first.
     if let Some((it, rest)) = take(pattern!(r"^(\d\d?)/(\d\d?)/(\d{4})\b"), text) {
         return date(number(&it, 3), number(&it, 1), number(&it, 2), rest);
+    }
+    if let Some((it, rest)) = take(pattern!(r"^(\d\d?)-(\d\d?) "), text) {
+        // Without a clock time after it, `5-10` is more likely a range.
+        return clock(rest).and(date(None, number(&it, 1), number(&it, 2), rest));
     }
     let day_first =
         pattern!(r"^(\d\d?)(?:st|nd|rd|th)? (?:of )?([a-z]{3,9})\b\.?(?:,? (\d{4})\b)?");
@@ -129,7 +133,7 @@ fn zone(text: &str) -> Parsed<'_, Option<TimeZone>> {
         "bst" | "cet" => return fixed(1),
         "cest" | "eet" => return fixed(2),
         "eest" | "msk" => return fixed(3),
-        "sgt" | "hkt" => return fixed(8),
+        "sgt" | "hkt" | "beijing" => return fixed(8),
         "jst" | "kst" => return fixed(9),
         "aest" => return fixed(10),
         "aedt" => return fixed(11),

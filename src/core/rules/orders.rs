@@ -66,9 +66,29 @@ impl World {
                 dropped_wait = !stop.is_far() && matches!(stop.fate, Fate::Open | Fate::Declined);
             }
         }
-        let command = parse::command(arguments, cx).map(|command| match command {
-            Command::Queue { at, text, .. } => Command::Queue { at, text, origin },
-            other => other,
+        let command = parse::command(arguments, cx.now, &(cx.zone)()).and_then(|typed| {
+            use parse::{Request, Typed, When};
+            Ok(match typed {
+                Typed::On { detached } => Command::On(Arm { detached, ..Arm::default() }),
+                Typed::Off => Command::Off,
+                Typed::Status => Command::Status,
+                Typed::Help => Command::Help,
+                Typed::Act(action, target) => Command::Act(
+                    JobAction::named(&action.to_string()).ok_or("No such verb.")?,
+                    target.map_or(Target::Here, |it| Target::named(&it)),
+                ),
+                Typed::Queue(Request {
+                    when: when @ (When::Now | When::At(_)),
+                    daily: false,
+                    new_session: false,
+                    text,
+                }) => Command::Queue {
+                    at: if let When::At(at) = when { Some(at) } else { None },
+                    text,
+                    origin,
+                },
+                _ => return Err("That is not supported.".to_owned()),
+            })
         });
         let obeyed = command.and_then(|command| self.obey(key, command, caller, cx));
         let mut reply = obeyed.unwrap_or_else(|problem| Reply {

@@ -72,8 +72,7 @@ impl Night {
         let mut rng = Rng::with_seed(seed);
         let now = "2027-01-02T22:00:00Z".parse().unwrap();
         let quiet = if rng.u8(..8) == 0 { "quiet_hours = '02:00-04:00'" } else { "" };
-        let settings =
-            Settings::parse(&format!("max_parallel = {}\n{quiet}", rng.u8(1..=3))).unwrap();
+        let settings = Settings::parse(&format!("max_parallel = {}\n{quiet}", rng.u8(1..=3))).0;
         let mut world = World::default();
         let chats = (0..rng.usize(1..=5)).map(|n| {
             let harness = if rng.u8(..3) == 0 { Harness::Codex } else { Harness::Claude };

@@ -4,8 +4,9 @@ use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::calendar::Parts;
-use super::{grammar, normalise};
+use super::calendar::{Day, Parts};
+use super::text::normalise;
+use super::{grammar, spoken};
 use crate::core::{Moment, hours};
 
 fn whole<T>(parsed: Option<(T, &str)>) -> Option<T> {
@@ -28,13 +29,13 @@ fn parts(text: &str) -> Option<Parts> {
 
 /// The time that `text` names, looking ahead from `now`. A full date may lie in the past.
 pub fn moment(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Moment, String> {
-    let problem = || {
-        format!(
-            "\"{text}\" is not a time. Write 3pm, 15:30, +90m, 1h30m, tomorrow 9am or RFC 3339."
-        )
-    };
-    let relative = duration(text).map(|span| Moment::exact(now + span));
-    relative.or_else(|| parts(text)?.first_from(now, now, zone)).ok_or_else(problem)
+    let plain = spoken::plain(&normalise(text));
+    let relative = duration(&plain).map(|span| Moment::exact(now + span));
+    relative.or_else(|| parts(&plain)?.first_from(now, now, zone)).ok_or_else(|| not_a_time(text))
+}
+
+pub fn not_a_time(text: &str) -> String {
+    format!("\"{text}\" is not a time. Write 3pm, 15:30, +90m, 1h30m, tomorrow 9am or RFC 3339.")
 }
 
 /// The time that `text` names, looking back from `now`: `8h` is eight hours ago.
@@ -42,7 +43,7 @@ pub fn moment_before(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Time
     let absolute = || {
         let parts = parts(text)?;
         let back = now - if parts.day.is_some() { hours(7 * 24) } else { hours(24) };
-        let weekday = matches!(parts.day, Some(super::calendar::Day::Weekday(_)));
+        let weekday = matches!(parts.day, Some(Day::Weekday(_)));
         Some(parts.first_from(back, if weekday { back } else { now }, zone)?.at)
     };
     let problem =
