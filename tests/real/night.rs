@@ -1,93 +1,107 @@
-//! Several sessions that share a worktree and a limit.
+//! A whole night: work lined up in three projects in the evening, and the report in the morning.
 
-use crate::claude::{OWN_WAIT, arm, hit_limit, open};
-use crate::codex;
-use crate::machine::{Machine, eventually, now};
-use crate::mock::Refusal;
-use crate::window::Window;
+use serde_json::Value;
 
-crate::cases![
-    six_windows_each_resume_once,
-    a_late_reset_costs_six_windows_one_refusal,
-    work_taken_up_in_claude_holds_the_old_windows,
-    work_taken_up_in_codex_holds_the_old_windows,
-];
+use crate::clock::{BRIEF, ROOM, before_reset, now};
+use crate::mock::{Call, Refusal};
+use crate::rig::home::{OTHER_PROJECT, PROJECT, THIRD_PROJECT, configure, exists, read, write};
+use crate::rig::{Machine, Window, claude, codex, id, story, text};
 
-fn six_stopped_windows(machine: &Machine) -> (Vec<Window<'_>>, f64) {
-    let windows: Vec<_> = (0..6).map(|_| open(machine, "")).collect();
-    eventually("six sessions", now() + 30.0, || {
-        (machine.list("sessions").len() == 6).then_some(())
-    });
-    assert_eq!(machine.ac(&["on", "--all"]).matches("Auto-continue armed").count(), 6);
-    let reset = machine.mock.refuse(Refusal::FiveHour, 40);
-    for (n, window) in windows.iter().enumerate() {
-        window.submit(&format!("task {n}"));
-        window.shows("Auto-continue armed, resumes around");
-    }
-    assert!(now() < reset, "the case ran too slowly to show anything");
-    (windows, reset)
+crate::cases![from_the_evenings_queue_to_the_mornings_report];
+
+fn from_the_evenings_queue_to_the_mornings_report() {
+    let machine =
+        Machine::quick(&["claude", "codex"]).with_variable("EDITOR", "sed -i s/draft/publish/");
+    configure("notify_command = 'cat >> ~/alerts'");
+    codex::trust_hooks(&machine);
+    let window = claude::open_in(&machine, PROJECT, claude::ACCEPT_EDITS);
+    claude::arm(&window);
+
+    machine.mock.on("port the tests", Call::Write("ported.txt"));
+    machine.mock.refuse_if(Refusal::NoCredit, 600, |it| it.harness() == "codex");
+    let reset = before_reset(|| window.hit(Refusal::FiveHour, ROOM), || line_up(&machine));
+    // The second limit comes in the middle of a queued prompt's turn, and touches nothing else.
+    let second_limit = machine
+        .mock
+        .refuse_if(Refusal::FiveHour, BRIEF, |it| it.prompt == "port the tests" && it.step > 0);
+
+    machine.request(reset, |it| it.prompt == "publish the changelog");
+    machine.resumers_leave();
+    check_the_work(&window, reset, second_limit.reset());
+    check_the_report(&machine);
 }
 
-fn each_resumed_once(machine: &Machine, windows: &[Window]) {
-    for window in windows {
-        window.shows("● answer");
-    }
-    let jobs = machine.list("jobs");
-    assert_eq!(jobs.iter().filter(|job| job["state"] == "done").count(), 6, "{jobs:#?}");
+fn line_up(machine: &Machine) {
+    machine.job("scheduled");
+    let changelog = machine.add(&["draft the changelog"]);
+    write("task.txt", "\u{feff}port the tests");
+    let port = machine.add(&["--file", "/tmp/home/task.txt"]);
+    machine.ac(&["edit", id(&changelog)]);
+    machine.ac(&["edit", id(&port), "--before", id(&changelog)]);
+
+    let new = |harness, directory, mode, rest: &[&str]| {
+        machine.add(
+            &[&["--new", "--harness", harness, "--dir", directory, "--mode", mode], rest].concat(),
+        )
+    };
+    new("claude", OTHER_PROJECT, "acceptEdits", &["--at", "reset", "WRITE the front page"]);
+    new("codex", THIRD_PROJECT, "workspace-write", &["proofread the manual"]);
+    assert_eq!(machine.ac(&["list", "--line"]).lines().count(), 1);
 }
 
-fn six_windows_each_resume_once() {
-    let machine = Machine::with(&["claude"]);
-    let (windows, reset) = six_stopped_windows(&machine);
-    let requests = machine.requests(reset, 6, reset + 60.0);
-    assert!(requests.iter().all(|request| request.at <= reset + 30.0), "{requests:#?}");
-    machine.expect_only(reset, 6, reset + OWN_WAIT);
-    each_resumed_once(&machine, &windows);
-}
+fn check_the_work(window: &Window, reset: f64, second_reset: f64) {
+    let machine = window.machine;
+    let interrupted = machine.mock.since(0.0).remove(0);
+    let (in_window, others): (Vec<_>, Vec<_>) =
+        machine.mock.since(0.0).into_iter().partition(|it| it.session() == interrupted.session());
+    let expected =
+        ["do the work", "continue", "port the tests", "continue", "publish the changelog"];
+    assert_eq!(story(&in_window), expected);
+    let continuations: Vec<_> = in_window.iter().filter(|it| it.is_ours()).collect();
+    assert!(continuations[0].at >= reset && continuations[1].at >= second_reset);
+    window.shows_answer_to(in_window.last().unwrap());
 
-fn a_late_reset_costs_six_windows_one_refusal() {
-    let machine = Machine::with(&["claude"]);
-    let (windows, reset) = six_stopped_windows(&machine);
-    machine.mock.be_late(65);
-    let requests = machine.requests(reset, 7, reset + 120.0);
-    assert_eq!(requests.iter().filter(|request| request.refused).count(), 1, "{requests:#?}");
-    machine.expect_only(reset, 7, reset + 15.0 + OWN_WAIT);
-    each_resumed_once(&machine, &windows);
-}
-
-/// Stops two windows, takes their work up in `new`, and releases them with `command` there.
-fn hands_off(machine: &Machine, new: &Window, command: &str) {
-    let (armed, unarmed) = (open(machine, ""), open(machine, ""));
-    arm(&armed);
-    hit_limit(machine, &armed, 30);
-    let reset = hit_limit(machine, &unarmed, 25);
-    machine.mock.lift();
-    new.converse("I will finish this here");
+    let (in_claude, in_codex): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|it| it.harness() == "claude");
     assert_eq!(
-        new.shows("Held the stopped session").matches(&format!("{command} release ")).count(),
-        2
+        [story(&in_claude), story(&in_codex)],
+        [["WRITE the front page"], ["proofread the manual"]]
     );
-
-    let taken_up = now();
-    assert!(taken_up < reset, "the case ran too slowly to show anything");
-    machine.expect_only(taken_up, 0, reset + OWN_WAIT);
-    unarmed.shows("this session is held. To resume: /auto-continue release");
-
-    new.submit(&format!("{command} release all"));
-    armed.shows("● answer");
-    unarmed.shows("● answer");
-    machine.expect_only(taken_up, 2, now() + 5.0);
+    assert!(in_claude[0].at >= reset, "the new session did not wait for the reset");
+    assert!(exists("project/ported.txt") && exists("website/written.txt"));
+    machine.expect_only(0.0, in_window.len() + 3, now() + 5.0);
 }
 
-fn work_taken_up_in_claude_holds_the_old_windows() {
-    let machine = Machine::with(&["claude"]);
-    let new =
-        Window::open(&machine, "cd sub && claude --permission-mode manual", "? for shortcuts");
-    hands_off(&machine, &new, "/auto-continue");
-}
+fn check_the_report(machine: &Machine) {
+    let night = machine.json(&["report"]);
+    let sessions = night["sessions"].as_array().unwrap();
+    let jobs: Vec<&Value> = sessions.iter().flat_map(|it| it["jobs"].as_array().unwrap()).collect();
+    let job =
+        |prompt: &str| *jobs.iter().find(|it| it["prompt"] == prompt).expect("it is reported");
+    let (page, failed) = (job("WRITE the front page"), job("proofread the manual"));
+    assert!(
+        jobs.iter().all(|it| it["state"] == if *it == failed { "failed" } else { "done" }),
+        "{jobs:#?}"
+    );
+    assert_eq!(night["needs_you"].as_array().unwrap().len(), 1, "{night:#}");
+    let outcome = &page["outcome"];
+    assert!(text(&outcome["last_message"]).starts_with("answer "), "{outcome}");
+    assert!(!outcome["diffstat"].is_null() && outcome["ran_seconds"].is_number(), "{outcome}");
 
-fn work_taken_up_in_codex_holds_the_old_windows() {
-    let machine = Machine::with(&["claude", "codex"]);
-    let new = codex::open(&machine, "");
-    hands_off(&machine, &new, "$auto-continue");
+    let shown = machine.json(&["show", id(page)]);
+    assert!(shown["outcome"] == *outcome && !shown["history"].is_null(), "{shown}");
+    assert!(text(&shown["reopen"]).contains(text(&page["session"])), "{shown}");
+
+    // What needs the user comes first, and the whole night fits on a screen.
+    let report = machine.ac(&["report"]);
+    assert!(report.starts_with("Needs you") && report.lines().count() <= 50, "{report}");
+    let top = report.lines().take(6).collect::<Vec<_>>().join(" ");
+    assert!(top.contains(id(failed)) && top.contains("Quota"), "{report}");
+    for expected in
+        ["project", "website", "manual", text(&outcome["last_message"]), "claude --resume "]
+    {
+        assert!(report.contains(expected), "{expected:?} is not in\n{report}");
+    }
+    assert!(read("alerts").contains(id(failed)), "the failure was not announced");
+    assert_eq!(machine.ac(&["list", "--line"]), "", "nothing is pending");
 }

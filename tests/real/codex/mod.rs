@@ -1,0 +1,6 @@
+//! Codex, with its daemon and without.
+
+pub mod headless;
+pub mod host;
+pub mod queue;
+pub mod resume;

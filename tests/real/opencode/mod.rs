@@ -1,0 +1,5 @@
+//! OpenCode.
+
+pub mod host;
+pub mod queue;
+pub mod resume;

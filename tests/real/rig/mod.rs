@@ -1,0 +1,16 @@
+//! What the cases are played on: a user's machine, its windows, and a driver for each harness.
+
+pub mod claude;
+pub mod codex;
+pub mod home;
+pub mod opencode;
+
+mod expect;
+mod host;
+mod machine;
+mod window;
+
+pub use expect::{id, story, text};
+pub use host::Host;
+pub use machine::{AWKWARD, Machine};
+pub use window::Window;
