@@ -81,8 +81,7 @@ fn a_side_question_lifts_the_hold_and_a_later_edit_holds_again() {
     let stopped = claude::open(&machine);
     let other = claude::open_in(&machine, PROJECT, &format!("{ACCEPT_EDITS} --model sonnet"));
     arm(&stopped);
-    stopped.hit(Refusal::Model("opus"), HOURS);
-    let job = machine.job("scheduled");
+    let job = machine.job_due_after(stopped.hit(Refusal::Model("opus"), HOURS));
 
     other.ask("a GATED question: what is HTTP 418?");
     machine.becomes(&job, "held");

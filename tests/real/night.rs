@@ -9,6 +9,9 @@ use crate::rig::{Machine, Window, claude, codex, id, story, text};
 
 crate::cases![from_the_evenings_queue_to_the_mornings_report];
 
+/// The prompt whose turn meets the second limit.
+const PORT: &str = "port the GATED tests";
+
 fn from_the_evenings_queue_to_the_mornings_report() {
     let machine =
         Machine::quick(&["claude", "codex"]).with_variable("EDITOR", "sed -i s/draft/publish/");
@@ -17,14 +20,16 @@ fn from_the_evenings_queue_to_the_mornings_report() {
     let window = claude::open_in(&machine, PROJECT, claude::ACCEPT_EDITS);
     claude::arm(&window);
 
-    machine.mock.on("port the tests", Call::Write("ported.txt"));
+    machine.mock.on(PORT, Call::Write("ported.txt"));
     machine.mock.refuse_if(Refusal::NoCredit, 600, |it| it.harness() == "codex");
+    let second_limit =
+        machine.mock.refuse_if(Refusal::FiveHour, BRIEF, |it| it.prompt == PORT && it.step > 0);
     let reset = before_reset(|| window.hit(Refusal::FiveHour, ROOM), || line_up(&machine));
-    // The second limit comes in the middle of a queued prompt's turn, and touches nothing else.
-    let second_limit = machine
-        .mock
-        .refuse_if(Refusal::FiveHour, BRIEF, |it| it.prompt == "port the tests" && it.step > 0);
 
+    // The new session finishes first. Its healthy turn would show that the second limit had gone.
+    machine.request(reset, |it| it.prompt == PORT);
+    machine.job_where("done", |job| job["prompt"] == "WRITE the front page");
+    machine.mock.open_gate();
     machine.request(reset, |it| it.prompt == "publish the changelog");
     machine.resumers_leave();
     check_the_work(&window, reset, second_limit.reset());
@@ -34,7 +39,7 @@ fn from_the_evenings_queue_to_the_mornings_report() {
 fn line_up(machine: &Machine) {
     machine.job("scheduled");
     let changelog = machine.add(&["draft the changelog"]);
-    write("task.txt", "\u{feff}port the tests");
+    write("task.txt", &format!("\u{feff}{PORT}"));
     let port = machine.add(&["--file", "/tmp/home/task.txt"]);
     machine.ac(&["edit", id(&changelog)]);
     machine.ac(&["edit", id(&port), "--before", id(&changelog)]);
@@ -54,8 +59,7 @@ fn check_the_work(window: &Window, reset: f64, second_reset: f64) {
     let interrupted = machine.mock.since(0.0).remove(0);
     let (in_window, others): (Vec<_>, Vec<_>) =
         machine.mock.since(0.0).into_iter().partition(|it| it.session() == interrupted.session());
-    let expected =
-        ["do the work", "continue", "port the tests", "continue", "publish the changelog"];
+    let expected = ["do the work", "continue", PORT, "continue", "publish the changelog"];
     assert_eq!(story(&in_window), expected);
     let continuations: Vec<_> = in_window.iter().filter(|it| it.is_ours()).collect();
     assert!(continuations[0].at >= reset && continuations[1].at >= second_reset);

@@ -16,13 +16,15 @@ fn with_the_release(harness: &str) -> Machine {
 /// Watches until `until` seconds after the reset.
 fn resumes_once(window: &Window, harness: &str, how: Refusal, until: f64) {
     let machine = window.machine;
-    let upgrade = || {
-        let job = machine.job("scheduled");
+    let stop = || {
+        let reset = window.hit(how, ROOM);
+        machine.job_due_after(reset);
+        reset
+    };
+    let reset = before_reset(stop, || {
         machine.put_binary(&std::env::var("REAL_BINARY").unwrap());
         machine.install(&[harness]);
-        assert_eq!(machine.becomes(&job, "scheduled")["due"], job["due"]);
-    };
-    let reset = before_reset(|| window.hit(how, ROOM), upgrade);
+    });
     window.shows_answer_to(&machine.continuation(reset));
     machine.expect_only(reset, 1, reset + until);
     machine.job("done");

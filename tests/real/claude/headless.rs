@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::clock::{BRIEF, ROOM, before_reset, undisturbed};
+use crate::clock::{ROOM, before_reset, undisturbed};
 use crate::mock::{Refusal, Request};
 use crate::rig::claude::{MANUAL, hit_limit_and_wait, open, open_in};
 use crate::rig::home::{PROJECT, set};
@@ -148,7 +148,7 @@ fn another_account_holds_until_the_first_is_back() {
     log_in(1);
     undisturbed(|| machine.run("claude -p hello"));
     log_in(2);
-    let job = machine.add(&["at", &format!("+{BRIEF}s"), "run the tests"]);
+    let job = machine.add(&["run the tests"]);
     assert!(machine.becomes(&job, "held")["reason"].is_string());
     assert_eq!(machine.mock.prompts(), ["hello"]);
 

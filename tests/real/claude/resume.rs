@@ -48,7 +48,7 @@ fn armed_before_the_stop() {
             window.draft("half a thought");
         },
     );
-    machine.is_due_after(reset);
+    machine.job_due_after(reset);
     resumes_once(&window, reset, OWN_WAIT);
     let screen = window.shows("auto-continue has already resumed this task");
     assert!(screen.contains("[auto-continue] This message is automatic"));
@@ -202,10 +202,14 @@ fn a_killed_resumer_is_revived() {
         let resumer =
             eventually("a resumer", now() + PATIENCE, || machine.processes("resume").pop());
         machine.run(&format!("kill -9 {resumer}"));
+        soon("it to die", || !machine.processes("resume").contains(&resumer));
+        // Any command revives it, unless a late hook of the stop has done so already.
+        machine.ac(&["list"]);
     };
     let reset = before_reset(|| window.hit(Refusal::FiveHour, ROOM), kill_the_resumer);
-    machine.expect_only(reset, 0, reset + 10.0);
+    machine.continuation(reset);
     machine.job("done");
+    machine.resumers_leave();
     assert_eq!(story(&machine.mock.since(reset)), ["continue"]);
 }
 

@@ -156,13 +156,13 @@ fn a_limit_on_one_model_is_not_a_limit_on_another() {
     let on_opus = open(&machine);
     let on_sonnet = open_in(&machine, OTHER_PROJECT, &format!("{MANUAL} --model sonnet"));
     arm(&on_opus);
-    on_opus.hit(Refusal::Model("opus"), HOURS);
-    let waiting = machine.job("scheduled");
+    let reset = on_opus.hit(Refusal::Model("opus"), HOURS);
+    machine.job_due_after(reset);
     on_sonnet.submit("/auto-continue fix the typo");
     machine.job("done");
     // Nor does Sonnet's healthy turn show that the limit on Opus has gone.
     machine.expect_only(0.0, 2, now() + LATENESS);
-    assert_eq!(machine.job("scheduled")["due"], waiting["due"]);
+    machine.job_due_after(reset);
 }
 
 fn a_stop_that_no_hook_reported_is_caught_up() {

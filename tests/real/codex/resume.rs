@@ -2,7 +2,7 @@
 
 use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, soon};
 use crate::mock::Refusal;
-use crate::rig::codex::{arm, open};
+use crate::rig::codex::{arm, open, recorded};
 use crate::rig::{Machine, id, story, text};
 
 crate::cases![
@@ -30,7 +30,7 @@ fn resumes_once(arguments: &str) {
         window.draft("half a thought");
     };
     let reset = before_reset(|| window.hit(Refusal::FiveHour, ROOM), arm_late);
-    machine.is_due_after(reset);
+    machine.job_due_after(reset);
     window.shows_answer_to(&machine.continuation(reset));
     window.shows("[auto-continue] This message is automatic");
     machine.expect_only(0.0, 3, now() + LATENESS);
@@ -139,7 +139,7 @@ fn a_full_window_is_waited_for_even_with_no_credits() {
     let window = open(&machine, "");
     arm(&window);
     let reset = window.hit(Refusal::FullWindowAndNoCredits, BRIEF);
-    window.shows("out of credits");
+    soon("the stop", || recorded("out of credits") > 0);
     window.shows_answer_to(&machine.continuation(reset));
 }
 

@@ -66,7 +66,7 @@ impl Request {
 
     /// Whether Claude Code is asking for a summary to compact the conversation with.
     pub fn is_compaction(&self) -> bool {
-        self.prompt.contains("<summary>") || self.prompt.contains("write this summary")
+        self.prompt.contains("<summary> block") || self.prompt.contains("write this summary")
     }
 
     /// Whether its prompt is a continuation or a brief.

@@ -32,7 +32,7 @@ fn an_armed_session_resumes_once() {
         window.draft("half a thought");
     };
     let reset = before_reset(|| window.hit(Refusal::Forbidden, ROOM), leave_a_draft);
-    machine.is_due_after(reset);
+    machine.job_due_after(reset);
 
     let request = machine.continuation(reset);
     assert!(request.is_ours() && is_plan(&request), "{request:?}");

@@ -1,5 +1,5 @@
 // Runs one turn of Cursor's own agent in the current directory, which loads and runs the user's hooks.
-// The prompt is the only argument, and CURSOR_BACKEND_URL names the provider. Prints the chat's id.
+// The prompt is the only argument, and CURSOR_BACKEND_URL names the provider.
 import { createRequire } from "node:module";
 
 const sdk = createRequire(import.meta.url)("@cursor/sdk");
@@ -11,4 +11,5 @@ const agent = await sdk.Agent.create({ apiKey: "made-up", model: { id: "mock" },
 const turn = await agent.send(process.argv[2]);
 await turn.wait();
 await agent[Symbol.asyncDispose]();
-process.stdout.write(agent.agentId, () => process.exit(0));
+// The SDK leaves handles open that would keep Node running.
+process.exit(0);

@@ -92,13 +92,14 @@ impl Machine {
         self.variables.get("AC_PAD_SEC").map_or(15.0, |seconds| seconds.parse().unwrap())
     }
 
-    /// Asserts that a job is planned for exactly the margin after the reset. Unlike the arrival of
-    /// its request, this does not depend on how busy the machine is.
+    /// Waits for a job that is planned for exactly the margin after the reset, and returns it. Its
+    /// first plan may come from the limit's message, which gives only the minute.
     #[track_caller]
-    pub fn is_due_after(&self, reset: f64) {
-        let job = self.job("scheduled");
-        let due = chrono::DateTime::parse_from_rfc3339(text(&job["due"])).unwrap();
-        assert_eq!(due.timestamp() as f64 - reset, self.margin(), "{job}");
+    pub fn job_due_after(&self, reset: f64) -> Value {
+        self.job_where("scheduled", |job| {
+            let due = chrono::DateTime::parse_from_rfc3339(text(&job["due"])).unwrap();
+            due.timestamp() as f64 == reset + self.margin()
+        })
     }
 
     /// Waits for our continuation, which must be the first request after the reset, and on time.
