@@ -166,6 +166,7 @@ fn reading(text: &str, now: &str) -> (FailureKind, Option<String>) {
     "2027-01-04T00:15:00Z"
 )]
 #[case::milliseconds("429 slow down retry-after-ms=600000", NIGHT, "2027-01-04T00:10:00Z")]
+#[case::http_date("429 Retry-After: Mon, 04 Jan 2027 05:00:00 GMT", NIGHT, "2027-01-04T05:00:00Z")]
 #[case::long_countdown(
     "Too Many Requests [retrying in 3h 2m attempt #1]",
     NIGHT,
@@ -227,6 +228,9 @@ fn limits_with_a_reset(#[case] text: &str, #[case] now: &str, #[case] expected: 
 #[case("403 Insufficient permissions for this model", Auth)]
 #[case("429 Your account has been suspended", Auth)]
 #[case("Prompt is too long · automatic compaction failed: the summary was empty", Other)]
+#[case("429 Your plan does not include this model", Billing)]
+#[case("已达到今日费用上限", UsageLimit)]
+#[case("Daily limit reached. Switching to a smaller model.", Other)]
 fn the_rest_have_no_time(#[case] text: &str, #[case] expected: FailureKind) {
     assert_eq!(reading(text, NIGHT), (expected, None));
 }

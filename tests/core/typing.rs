@@ -96,6 +96,7 @@ fn a_line_that_only_begins_like_a_verb_is_a_prompt(
         "404 on login",
         "404s on login",
         "in a second pass, tidy up",
+        "at a second glance it is wrong",
         "30s timeout is too short",
         "5 minutes is too long",
         "2d arrays break",
@@ -172,6 +173,8 @@ fn a_prompt_that_begins_like_part_of_a_time_stays_whole(
         "a second pass",
         "5 more tests",
         "Monday's report",
+        "night mode is broken",
+        "later",
         "est 3 things",
         "-1 is wrong",
         "may 3 be done",
@@ -214,7 +217,7 @@ fn a_mistake_names_its_cause_and_the_way_round_it(#[case] arguments: &str, #[cas
 
 #[rstest]
 #[case("in 2h", "04T03:00")]
-#[case("in 2d", "06T01:00")]
+#[case("in 5d", "09T01:00")]
 #[case("in 3 days", "07T01:00")]
 #[case("In 20 minutes,", "04T01:20")]
 #[case("+2h", "04T03:00")]
@@ -228,6 +231,7 @@ fn a_mistake_names_its_cause_and_the_way_round_it(#[case] arguments: &str, #[cas
 #[case("in twenty five minutes", "04T01:25")]
 #[case("in about 1.5 hours", "04T02:30")]
 #[case("in 1h30", "04T02:30")]
+#[case("2 hours later", "04T03:00")]
 #[case("2 hours from now", "04T03:00")]
 #[case("tomorrow 9am", "05T09:00")]
 #[case("tomorrow, at 9am:", "05T09:00")]

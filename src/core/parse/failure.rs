@@ -71,10 +71,11 @@ fn readable(message: &str) -> String {
     preface.split(&text).last().unwrap_or_default().trim_start().to_owned()
 }
 
-/// Chinese providers give Beijing time with no zone, in their English messages too.
+/// Chinese providers give Beijing time with no zone, in their English messages too, where the
+/// sign is a full date with seconds. If that guess is wrong, it is early and costs one retry.
 fn is_in_beijing_time(text: &str) -> bool {
     let signs = pattern!(
-        r"limit will (?:be )?reset at \d{4}-\d\d-\d\d \d\d:\d\d:\d\d",
+        r"resets? at:? \d{4}-\d\d-\d\d \d\d:\d\d:\d\d",
         r#"|(?:\[|code["']? ?: ?["']?)13[012]\d\b|beijing|\bz\.ai\b|bigmodel|aliyun|dashscope"#,
     );
     chinese::is_chinese(text) || signs.is_match(text)

@@ -35,7 +35,7 @@ pub fn classify(text: &str, wait: Option<SignedDuration>, long_countdown: bool) 
     if says(worked_round()) || says(notice()) && !says(refusal()) {
         return Other;
     }
-    if says(too_big()) && !no_money && !(spent && long_wait) {
+    if says(too_big()) && !no_money && status != Some(402) && !(spent && long_wait) {
         return Other;
     }
     if long_wait && (about_a_limit || throttled) {
@@ -93,7 +93,7 @@ fn status(text: &str) -> Option<u16> {
 
 /// The harness has found a way to go on.
 fn worked_round() -> &'static Regex {
-    pattern!(r"now using|(?:automatically|have|been) switched|automatically switching")
+    pattern!(r"now using|(?:automatically|have|been) switched|switching (?:from|to) ")
 }
 
 /// Warnings and status lines, which speak of limits and report no failure.
@@ -113,8 +113,9 @@ fn refusal() -> &'static Regex {
 /// Limits on one request or one run, which no wait will lift.
 fn too_big() -> &'static Regex {
     pattern!(
-        r"context (?:limit|window|length)|(?:prompt|input|conversation|message|request) (?:is )?too long",
-        r"|too large|output token (?:max|limit)|max tokens|max turns|maximum number of (?:turns|tokens)",
+        r"context (?:limit|window|length)",
+        r"|(?:prompt|input|conversation|message|request) (?:is )?too long",
+        r"|too large|output token (?:max|limit)|max tokens|max(?:imum)? (?:session )?turns|maximum number of (?:turns|tokens)",
         r"|(?:size|recursion|length|model token) limit",
     )
 }
@@ -132,13 +133,15 @@ fn window() -> &'static Regex {
         r"(?:\b(?:hour(?:s|ly)?|\d+h|day|daily|week(?:ly)?|month(?:ly)?|session|today's)\b\)?",
         r"(?: [a-z0-9.]+){0,3} ?(?:limit|quota|usage|allowance|allocation|cap\b|window)",
         r"|per ?(?:day|week|month)|(?:limit|quota|usage|allowance)[^.]{0,30}",
-        r"(?:for (?:today|\d+ hours?)|(?:this|the|current) (?:day|week|month|(?:billing )?(?:cycle|period))))",
+        r"(?:for (?:today|\d+ hours?)",
+        r"|(?:this|the|current) (?:day|week|month|(?:billing )?(?:cycle|period))))",
     )
 }
 
 fn usage_limit() -> &'static Regex {
     pattern!(
-        r"usage ?limit|usage (?:exceeded|is paused|cap\b|quota)|allowance|free (?:[a-z]+ ){0,2}(?:quota|usage)",
+        r"usage ?limit|usage (?:exceeded|is paused|cap\b|quota)|allowance",
+        r"|free (?:[a-z]+ ){0,2}(?:quota|usage)",
         r#"|"status": ?"rejected"|per day|daily quota"#,
     )
 }
@@ -181,7 +184,8 @@ fn no_money() -> &'static Regex {
         r"|budget (?:has been |limit )?(?:exceeded|reached)|exceeded ?budget|key limit exceeded",
         r"|billing (?:error|not)|(?:plan|subscription|package|trial) (?:has )?(?:expired|ended)",
         r"|to use codex with|seat type|disabled (?:by your admin|for your org)|set to \$0",
-        r"|usage not included",
+        r"|usage not included|plan does not (?:yet )?include|terminal quota|billing limit",
+        r"|(?:exceeded|depleted|used up|used all) (?:[a-z]+ ){0,4}credits\b",
     )
 }
 
@@ -200,7 +204,8 @@ fn signed_out() -> &'static Regex {
     pattern!(
         r"/login|not (?:logged|signed) in|(?:log|sign) in again|authenticat|unauthorized",
         r"|(?:invalid|incorrect|missing) (?:x )?(?:api ?key|bearer|(?:access )?token\b)",
-        r"|api key (?:is missing|not valid|expired)|(?:oauth|refresh) token|token (?:has )?(?:expired|revoked)",
+        r"|api key (?:is missing|not valid|expired)",
+        r"|(?:oauth|refresh) token|token (?:has )?(?:expired|revoked)",
     )
 }
 
@@ -210,5 +215,6 @@ fn fault() -> &'static Regex {
         r"overloaded|(?:at|no) capacity|high (?:demand|load|traffic)|temporar|timed out|timeout",
         r"|connection|(?:unable to|cannot) connect|disconnected|network|econn|enotfound|socket",
         r"|fetch failed|error sending request|server (?:error|is busy)|bad gateway|service unavailable",
+        r"|(?:retry|try again) (?:shortly|in a moment)",
     )
 }

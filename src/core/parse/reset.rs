@@ -75,7 +75,7 @@ fn prose(text: &str, now: Timestamp, zone: &TimeZone) -> Option<Moment> {
         "cooling down",
     ];
     let fillers = pattern!(
-        r#"^[a-z]*(?:[ :,~*\["'_]|(?:at|in|on|after|for|by|about|around|approximately|down"#,
+        r#"^[a-z]*(?:[ :,~*\["'_-]|(?:at|in|on|after|for|by|about|around|approximately|down"#,
         r"|automatically|daily|time|is|less than|under)\b)*",
     );
     let mut cues: Vec<_> = CUES.iter().flat_map(|cue| text.match_indices(cue)).collect();

@@ -4,7 +4,7 @@ use regex_lite::Captures;
 
 use super::text::pattern;
 
-const NUMBERS: [(&str, &str); 20] = [
+const NUMBERS: [(&str, &str); 19] = [
     ("one", "1"),
     ("two", "2"),
     ("three", "3"),
@@ -21,7 +21,6 @@ const NUMBERS: [(&str, &str); 20] = [
     ("twenty", "20"),
     ("thirty", "30"),
     ("forty", "40"),
-    ("forty-five", "45"),
     ("fifty", "50"),
     ("sixty", "60"),
     ("ninety", "90"),
@@ -29,14 +28,21 @@ const NUMBERS: [(&str, &str); 20] = [
 
 /// Normalised `text` with `two` written as `2`.
 pub fn with_digits(text: &str) -> String {
-    let digits = |word| NUMBERS.iter().find(|(name, _)| *name == word).map_or(word, |it| it.1);
-    text.split(' ').map(digits).collect::<Vec<_>>().join(" ")
+    let compound = pattern!(r"\b(twenty|thirty|forty|fifty)[ -]five\b");
+    let text =
+        compound.replace_all(text, |found: &Captures| digits_of(&found[1]).replace('0', "5"));
+    text.split(' ').map(digits_of).collect::<Vec<_>>().join(" ")
+}
+
+fn digits_of(word: &str) -> &str {
+    NUMBERS.iter().find(|(name, _)| *name == word).map_or(word, |(_, digits)| digits)
 }
 
 /// Normalised `text` with `in half an hour` written as `30m`, and `tonight at 11` as `today 23:00`.
 pub fn plain(text: &str) -> String {
     let rewrites = [
-        (pattern!(r"^(?:in |\+ ?)?(?:about |around |~ ?)?| (?:from now|later)$| o'?clock"), ""),
+        (pattern!(r"^((?:\d+|an|half an) (?:hour|minute|min|day)s?) later$"), "$1"),
+        (pattern!(r"^(?:in |\+ ?)?(?:about |around |~ ?)?| from now$| o'?clock"), ""),
         (pattern!(r"^(?:half an|a half|half)[ -]hour$"), "30m"),
         (pattern!(r"^(?:a )?quarter (?:of an )?hour$"), "15m"),
         (pattern!(r"^(\d+|an) (?:hours? and a half|and a half hours?)$"), "$1 hours 30m"),
@@ -59,7 +65,7 @@ fn with_part_of_day(text: &str) -> Option<String> {
     );
     let clock_first = pattern!(
         r"^(?<at>)(?:midnight|(?<hour>\d\d?)(?<minute>:\d\d)? ?(?<half>[ap]\.?m\.?)?) ",
-        r"(?<day>.*?) ?(?:in the |at )?(?<part>morning|afternoon|evening|night)$",
+        r"(?:(?<day>this|tomorrow|[a-z]+day) |in the |at )(?<part>morning|afternoon|evening|night)$",
     );
     let day_first = pattern!(
         r"^(?<day>[a-z]+) (?<at>at )(?<hour>\d\d?)(?<minute>:\d\d)? ",
@@ -75,7 +81,7 @@ fn with_part_of_day(text: &str) -> Option<String> {
         None if is_night => (6..12).contains(&hour) || hour > 12,
         None => &found["part"] != "morning" && hour != 0,
     };
-    let day = match &found["day"] {
+    let day = match group(&found, "day") {
         // Tonight's small hours fall on whichever date comes next.
         "this" | "" if is_night && !after_noon => "",
         // People disagree about the date of `friday night at 2`.

@@ -96,6 +96,11 @@ fn after_at<'a>(text: &'a str, now: Timestamp, zone: &TimeZone) -> Found<'a> {
         || is_among(word, "today tomorrow");
     match leading_time(text, now, zone) {
         None if begins_like_a_time => Err(not_a_time(word)),
+        Some((When::Reset, rest)) if continues_a_sentence(rest) => {
+            Err(is_unclear(text[..text.len() - rest.len()].trim_end()))
+        }
+        // `at a second glance` is a phrase, not a wait.
+        Some(_) if text.starts_with("a second") => Ok(None),
         found => Ok(found),
     }
 }
@@ -119,15 +124,16 @@ fn without_at<'a>(line: &'a str, now: Timestamp, zone: &TimeZone) -> Found<'a> {
     let in_a_sentence = !set_off && continues_a_sentence(prompt);
 
     // `reset the database`, `30s timeout` and `in a second pass` name no time at all.
-    let seldom_a_time = pattern!(r"^(?:\S+ second|\d+ ?(?:ms|[sdw])|in [234]d|in (?:a|1) second)$");
+    let seldom_a_time = pattern!(r"^(?:\S+ second|\d+ ?(?:ms|[sdw])|in (?:a|1) second)$");
     let is_length =
         duration(plain.trim_start_matches("half ")).is_some() && !plain.starts_with('+');
+    let is_dimension = matches!(plain.as_str(), "in 2d" | "in 3d") && !begins_an_order(prompt);
     let is_prose = match time {
-        When::Reset => !is_among(split_word(&plain).0, "after when once"),
+        When::Reset => !is_among(split_word(&plain).0, "@reset after when once wait before by"),
         _ if seldom_a_time.is_match(&plain) => {
-            in_a_sentence || !set_off && !begins_an_order(prompt) && !plain.starts_with("in 2")
+            in_a_sentence || !set_off && !begins_an_order(prompt)
         }
-        _ => is_length && in_a_sentence,
+        _ => (is_length || is_dimension) && in_a_sentence,
     };
     if is_prose {
         return Ok(None);
@@ -136,13 +142,13 @@ fn without_at<'a>(line: &'a str, now: Timestamp, zone: &TimeZone) -> Found<'a> {
     // A deadline is not a start, `after 30 seconds` often describes a fault, and `3:30` could be
     // morning or afternoon.
     let unclear = pattern!(
-        r"^(?:(?:by|before|from|until|within) |in [234]d$|(?:[1-9]|1[0-2]):\d\d$",
+        r"^(?:(?:by|before|from|until|within) |(?:[1-9]|1[0-2]):\d\d$",
         r"|(?:after|about|around) .*(?:\d ?[smhd]|(?:sec|second|min|minute|hr|hour|day|week)s?)$)",
     );
     let has_passed = matches!(time, When::At(moment) if moment.at < now);
     if has_passed {
         Err(format!("\"{written}\" has passed."))
-    } else if is_length || in_a_sentence || unclear.is_match(&plain) {
+    } else if is_length || is_dimension || in_a_sentence || unclear.is_match(&plain) {
         Err(is_unclear(written))
     } else {
         Ok(Some((time, prompt)))
@@ -184,7 +190,7 @@ fn vague_time(line: &str) -> Option<String> {
         r"|(?:half|quarter) (?:past|to) \d+",
         r"|in (?:a (?:bit|moment|(?:little )?while)|(?:a few|a couple(?: of)?|several|some|\d[\d ]*",
         r"(?:-| to | or | )\d+) ?(?:min(?:ute)?s|h(?:ou)?rs|days|[hm])|(?:\d+|a) months?)",
-        r"|@?\d\d?(?:[:.]\d+)? ?[ap]m|@\d\d?(?::\d\d)?|\d\d? o'?clock)(?:[,:;.]? |[,:;.]?$)",
+        r"|@?\d\d?(?:[:.]\d+)? ?[ap]m|@\d\d?|@?\d\d?:\d\d|\+\d+[a-z]+|\d\d? o'?clock)(?:[,:;.]? |[,:;.]?$)",
     );
     let number_first = pattern!(r"^((?:in |at |\+)\d+) ?([a-z]*)(?:[,:]? |$)");
     let first = split_word(&text).0;

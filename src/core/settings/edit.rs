@@ -38,18 +38,14 @@ fn typed(value: &str) -> Result<Value, String> {
     if value.trim_start().starts_with(['“', '”', '„', '‘', '’']) {
         return Err("curly quotes do not work here; use straight ones (\")".to_owned());
     }
-    match value.trim().parse() {
+    let line = value.trim();
+    let looks_like_a_list = line.starts_with('[') && line.ends_with(']');
+    match line.parse() {
         Ok(value) => Ok(value),
-        // A list that has lost its inner quotes must not pass for one argument. `[ -f x ]` is shell.
-        Err(_)
-            if value.trim().ends_with(']')
-                && value.trim().starts_with('[')
-                && !value.starts_with("[ -") =>
-        {
-            Err(format!(
-                "{value} is not a TOML list; put it in single quotes, and its text in double ones"
-            ))
-        }
+        // A list that has lost its inner quotes must not pass for one argument.
+        Err(_) if looks_like_a_list => Err(format!(
+            "{value} is not a TOML list; put it in single quotes, and its text in double ones"
+        )),
         Err(_) => Ok(value.into()),
     }
 }

@@ -45,7 +45,8 @@ impl FromStr for QuietHours {
         // On a 24-hour clock, `9-5`, `1-5pm` and `1pm-5` would last 12 hours longer than meant.
         let is_bare = |text: &str| !text.starts_with('0') && matches!(text.parse(), Ok(1..=12_u8));
         let is_long = (to.hour() - from.hour()).rem_euclid(24) > 12;
-        let is_24_hour = |text: &str| matches!(text.parse(), Ok(13..=24_u8));
+        let is_24_hour =
+            |text: &str| text.get(..2).is_some_and(|hour| matches!(hour.parse(), Ok(13..=24_u8)));
         if is_long && (is_bare(start) && !is_24_hour(end) || is_bare(end) && !is_24_hour(start)) {
             return Err(format!(
                 "{text:?} needs am and pm, or a 24-hour clock as in \"23:00-07:00\""
