@@ -10,11 +10,17 @@ type Answer = {
   /** What to show in place of a notice or a menu. */
   instead?: string;
   footer?: string | null;
+  /** The fallback model that requests go to at present. */
+  model?: string | null;
 };
+
+type Job = { session: string; job: string; text: string; borrowed: boolean };
 
 type Mail =
   | { type: "ready" }
-  | { type: "prompt" | "notice"; session: string; text: string }
+  | ({ type: "prompt" } & Job)
+  | ({ type: "command"; name: string } & Job)
+  | { type: "notice"; session: string; text: string }
   | { type: "footer"; session: string; text: string | null };
 
 const COMMANDS = [
@@ -30,6 +36,11 @@ const COMMANDS = [
 /** When something last happened after which Claude Code may open its limit menu unasked. */
 let menuCauseAt = 0;
 let lastDrop: string | undefined;
+/** Whether a fallback model may be in use, so that each request must ask which. */
+let mayBorrow = false;
+
+/** Where prompts come from that no person wrote. */
+const AUTOMATIC = ["scheduled-trigger", "peer", "coordinator", "observer", "observer-activity"];
 
 function binary($: EngineInterface): string {
   return INSTALLED ?? `${$.plugin.root}/hooks/launch`;
@@ -62,7 +73,31 @@ async function deliver($: EngineInterface, mail: Mail): Promise<void> {
   if (mail.session !== (await $.session.id())) return;
   if (mail.type === "footer") return $.ui.status(mail.text ?? undefined);
   if (mail.type === "notice") return show($, mail.text);
-  $.prompt.submit({ text: mail.text, asUser: true }).catch((error) => show($, String(error)));
+  mayBorrow ||= mail.borrowed;
+  const sent =
+    mail.type === "command"
+      ? runCommand($, mail.name, mail)
+      : $.prompt.submit({ text: mail.text, asUser: true });
+  sent.catch((error) => show($, String(error)));
+}
+
+/** A slash command fires no hook at its start or its end, so both are reported from here. */
+async function runCommand($: EngineInterface, name: string, { job, text }: Job): Promise<void> {
+  const prompt = `/${name} ${text}`.trim();
+  const { reason } = await ask($, "ModJobStart", { job, prompt });
+  if (reason !== undefined) return;
+  try {
+    const result = await $.command.run({ command: name, args: text });
+    await ask($, "ModJobEnd", { job, message: result.text ?? "" });
+  } catch (error) {
+    await ask($, "ModJobEnd", { job, error: String(error) });
+  }
+}
+
+async function borrowedModel($: EngineInterface): Promise<string | undefined> {
+  const model = mayBorrow ? (await ask($, "ModModel")).model : undefined;
+  mayBorrow = Boolean(model);
+  return model ?? undefined;
 }
 
 /** Relays the bridge's mail for as long as Claude Code runs, and restarts a bridge that is killed. */
@@ -91,7 +126,7 @@ export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
     for (const command of COMMANDS) await $.command.register({ ...command, immediate: true });
     menuCauseAt = await $.clock.now();
-    if (e.isInteractive) startListening($);
+    startListening($);
     return next(e);
   });
 
@@ -112,7 +147,21 @@ export const register: Register = (on) => {
     return instead === undefined ? next(e) : {};
   });
 
+  on("command.run", { command: "model" }, async ($, e, next) => {
+    const before = await $.session.model();
+    const result = await next(e);
+    const model = await $.session.model();
+    if (model !== before) await ask($, "ModModelChosen", { model });
+    return result;
+  });
+
+  on("turn.step", async function* ($, e, next) {
+    const model = e.agentId === undefined ? await borrowedModel($) : undefined;
+    return yield* next(model === undefined ? e : { ...e, model });
+  });
+
   on("prompt.submit", async ($, e, next) => {
+    if (AUTOMATIC.includes(e.origin.kind)) await ask($, "ModAutomaticPrompt", { prompt: e.text });
     if (e.origin.kind !== "auto-continuation") return next(e);
     lastDrop = (await ask($, "ModOwnContinuation")).reason;
     return lastDrop === undefined ? next(e) : { drop: lastDrop };

@@ -2,21 +2,17 @@
 //!
 //! This library is the inside of the `auto-continue` binary, and promises no stable interface.
 //! Start at [`hook`] to follow an event, or at [`core`] to find a rule.
+//!
+//! Each layer imports only from those before it: [`core`] and [`os`], then [`store`], [`harness`],
+//! [`transaction`], [`app`], and the entry points [`hook`], [`background`] and [`cli`].
 
 pub mod app;
 pub mod background;
-mod bridge;
 pub mod cli;
-mod commands;
 pub mod core;
 pub mod harness;
+mod harnesses;
 pub mod hook;
-mod install;
-mod launch;
-mod notify;
 pub mod os;
-mod resumer;
-mod setup;
 pub mod store;
-pub mod view;
-mod worktree;
+pub mod transaction;

@@ -9,31 +9,50 @@ const INSTALLED: string | null = null;
 const BINARY = INSTALLED ?? fileURLToPath(new URL("../../hooks/launch", import.meta.url));
 
 // The parts of OpenCode's plugin interface that are used here.
-type SessionInfo = { id: string; parentID?: string };
+type SessionInfo = { id: string; parentID?: string; agent?: string; model?: Model };
+type Model = { id: string; providerID: string };
+type Result<T = unknown> = Promise<{ data?: T; error?: Failure }>;
+type Failure = { name: string; data?: { message?: string } };
+type Call<T = unknown> = (request: { path: { id: string }; body?: object }) => Result<T>;
 type Client = {
-  session: {
-    get(request: { path: { id: string } }): Promise<{ data?: SessionInfo }>;
-    status(): Promise<{ data?: Record<string, unknown> }>;
-    promptAsync(request: { path: { id: string }; body: object }): Promise<unknown>;
+  session: Record<"promptAsync" | "command" | "summarize" | "abort", Call> & {
+    get: Call<SessionInfo>;
+    status(): Result<Record<string, unknown>>;
   };
-  tui: { showToast(request: { body: object }): Promise<unknown> };
+  command: { list(): Result<{ name: string }[]> };
+  tui: { showToast(request: { body: object }): Result };
+};
+type Part = {
+  id: string;
+  type: string;
+  sessionID: string;
+  messageID: string;
+  text?: string;
+  synthetic?: boolean;
+  tool?: string;
+  auto?: boolean;
 };
 type BusEvent = {
   type: string;
   properties: {
     sessionID?: string;
     status?: { type: string };
-    info?: { role?: string; time?: { completed?: number } };
+    info?: { id: string; parentID: string; role?: string; time?: { completed?: number } };
+    part?: Part;
   };
 };
 type Config = { command?: Record<string, { template: string; description: string }> };
 
-type Answer = { reason?: string; systemMessage?: string };
+type Answer = { reason?: string; systemMessage?: string | null; context?: string | null };
 type Profile = Record<"provider" | "model" | "effort" | "agent", string | null>;
-type Mail = { session: string; text: string } & (
-  | { type: "prompt"; job: string; profile: Profile }
-  | { type: "notice" | "footer" | "ready" }
+type Job = { session: string; text: string; job: string; profile: Profile } & (
+  | { type: "prompt" }
+  | { type: "command"; name: string }
 );
+type Mail = Job | { type: "notice" | "footer" | "abort" | "ready"; session: string; text: string };
+
+/** What the parts of a session's latest message held. */
+type Contents = { message: string; tools: Set<string>; said?: string | undefined };
 
 const COMMANDS: Record<string, string> = {
   "auto-continue": "Resume after a usage limit, or queue a prompt",
@@ -43,15 +62,25 @@ const COMMANDS: Record<string, string> = {
 
 const EVENTS = /^(session\.(error|idle|deleted)|permission\.(asked|replied))$/;
 
-/** Leaves out the events that come with every streamed token. */
-function isWorthCarrying({ type, properties: { status, info } }: BusEvent): boolean {
-  const isAnswer = type === "message.updated" && info?.role === "assistant";
-  return EVENTS.test(type) || status?.type === "retry" || (isAnswer && !!info.time?.completed);
+const ARGUMENTS = process.argv.slice(2);
+const given = (...words: string[]) => words.some((word) => ARGUMENTS.includes(word));
+const ATTENDED = !given("run") || given("-i", "--interactive");
+const SERVED = !given("run") && given("serve", "web", "acp");
+
+/**
+ * Throwing is the only way to keep a command from the model. A server answers 500 to an error,
+ * unless that looks like a response of its HTTP library. Such an error makes `opencode run` hang.
+ */
+function handled(): Error {
+  const response = "~effect/http/HttpServerResponse";
+  const empty = { status: 204, headers: {}, cookies: { cookies: {} }, body: { _tag: "Empty" } };
+  const error = new Error("handled by auto-continue");
+  return SERVED ? Object.assign(error, { [response]: response, ...empty }) : error;
 }
 
-function runHook(event: object): Promise<Answer> {
+function runHook(event: object, timeout: number): Promise<Answer> {
   return new Promise((resolve) => {
-    const hook = spawn(BINARY, ["hook", "opencode"], { timeout: 10_000, windowsHide: true });
+    const hook = spawn(BINARY, ["hook", "opencode"], { timeout, windowsHide: true });
     const output: Buffer[] = [];
     hook.stdout.on("data", (chunk: Buffer) => output.push(chunk));
     hook.on("error", () => resolve({}));
@@ -73,9 +102,18 @@ export const AutoContinue = async ({
   client: Client;
   directory: string;
 }) => {
-  const attended = !process.argv.slice(2).includes("run");
+  const window = { process: process.pid, directory, attended: ATTENDED, served: SERVED };
   const infos = new Map<string, SessionInfo>();
   const roots = new Set<string>();
+  const contents = new Map<string, Contents>();
+  /** The sessions whose request OpenCode is going to repeat. */
+  const retrying = new Set<string>();
+  /** The messages that stand for a `/compact`, until their answers begin. */
+  const compactPrompts = new Set<string>();
+  /** The sessions that are running `/compact`. */
+  const compacting = new Set<string>();
+  /** The sessions whose next prompt comes from a queued command that the binary has been told of. */
+  const announced = new Set<string>();
   let inOrder: Promise<unknown> = Promise.resolve();
   let bridge: ChildProcess | undefined;
   let recent: { text: string; at: number }[] = [];
@@ -97,18 +135,13 @@ export const AutoContinue = async ({
 
   /** OpenCode does not wait for event handlers, so this keeps its events in order. */
   function tell(hook: string, id: string, payload: object, prompt?: string): Promise<Answer> {
+    const event = { hook, window, payload, prompt, compacting: compacting.has(id) };
     const told = inOrder.then(async () => {
       const session = await rootOf(id);
       roots.add(session.id);
-      const window = { process: process.pid, directory, attended };
-      const answer = await runHook({
-        hook,
-        session,
-        child: session.id !== id,
-        window,
-        payload,
-        prompt,
-      });
+      // A command may have to export the conversation, which takes seconds.
+      const timeout = hook === "command" ? 60_000 : 10_000;
+      const answer = await runHook({ ...event, session, child: session.id !== id }, timeout);
       if (answer.systemMessage) toast(answer.systemMessage);
       return answer;
     });
@@ -117,19 +150,87 @@ export const AutoContinue = async ({
     return settled;
   }
 
+  /** Parts come with every streamed token, so they are carried only with the finished message. */
+  function notePart(part: Part): void {
+    const id = part.sessionID;
+    const known = contents.get(id);
+    const latest: Contents =
+      known?.message === part.messageID ? known : { message: part.messageID, tools: new Set() };
+    if (part.type === "text") latest.said = part.text?.slice(0, 1000);
+    if (part.tool) latest.tools.add(part.tool);
+    if (part.type === "text" || part.tool) contents.set(id, latest);
+    if (part.type === "step-start" && retrying.delete(id)) tell("retry.answered", id, {});
+    if (part.type === "compaction" && !part.auto) compactPrompts.add(part.messageID);
+  }
+
+  function carry(id: string, { type, properties }: BusEvent): void {
+    const { status, info } = properties;
+    const answer = type === "message.updated" && info?.role === "assistant" ? info : undefined;
+    // A fork copies such prompts too, but their answers come complete.
+    if (answer && compactPrompts.delete(answer.parentID) && !answer.time?.completed) {
+      compacting.add(id);
+      if (!announced.delete(id)) tell("compaction", id, {}, "/compact");
+    } else if (answer?.time?.completed) {
+      const known = contents.get(id);
+      const { tools = [], said } = known?.message === answer.id ? known : {};
+      tell(type, id, { ...properties, tools: [...tools], said });
+    } else if (EVENTS.test(type) || status?.type === "retry") {
+      tell(type, id, properties);
+    }
+    if (status?.type === "retry") retrying.add(id);
+    if (type === "session.idle") for (const it of [retrying, compacting]) it.delete(id);
+  }
+
+  /** What the job names, or else what the session last used. OpenCode itself would not keep the agent. */
+  async function choicesFor({ session, profile }: Job) {
+    const { data: info } = await client.session.get({ path: { id: session } });
+    const providerID = profile.provider ?? info?.model?.providerID;
+    const modelID = profile.model ?? info?.model?.id;
+    return {
+      agent: profile.agent ?? info?.agent,
+      model: providerID && modelID ? { providerID, modelID } : undefined,
+      variant: profile.effort ?? undefined,
+    };
+  }
+
+  async function runCommand(job: Job, name: string): Result {
+    const path = { id: job.session };
+    const { model, ...choices } = await choicesFor(job);
+    if (name === "compact" || name === "summarize") {
+      return client.session.summarize({ path, body: { ...model } });
+    }
+    if (!(await client.command.list()).data?.some((it) => it.name === name)) {
+      return { error: { name: `there is no command /${name} that a plugin can run` } };
+    }
+    const named = model && `${model.providerID}/${model.modelID}`;
+    const body = { ...choices, model: named, command: name, arguments: job.text };
+    return client.session.command({ path, body });
+  }
+
+  async function send(job: Job): Promise<void> {
+    const id = job.session;
+    const start = () => tell("job.start", id, { job: job.job }, job.text);
+    // A prompt that arrives while the last turn winds down would join it.
+    while ((await client.session.status()).data?.[id]) await sleep(200);
+    if (job.type === "prompt") {
+      const parts = [{ type: "text", text: job.text, metadata: { autoContinue: job.job } }];
+      const body = { ...(await choicesFor(job)), parts };
+      const { error } = await client.session.promptAsync({ path: { id }, body });
+      if (error && !(await start()).reason) await tell("session.error", id, { error });
+      return;
+    }
+    // The prompt that a command expands to cannot carry the job's id.
+    const { reason } = await start();
+    if (reason) return toast(reason);
+    announced.add(id);
+    const { error } = await runCommand(job, job.name).finally(() => announced.delete(id));
+    if (error) await tell("session.error", id, { error });
+  }
+
   async function deliver(mail: Mail): Promise<void> {
     if (mail.type === "notice") toast(mail.text);
-    if (mail.type !== "prompt") return;
-    // A prompt that arrives while the last turn winds down would join it.
-    while ((await client.session.status()).data?.[mail.session]) await sleep(200);
-    const { provider, model, effort, agent } = mail.profile;
-    const body = {
-      agent: agent ?? undefined,
-      model: provider && model ? { providerID: provider, modelID: model } : undefined,
-      variant: effort ?? undefined,
-      parts: [{ type: "text", text: mail.text, metadata: { autoContinue: mail.job } }],
-    };
-    await client.session.promptAsync({ path: { id: mail.session }, body });
+    if (mail.type === "abort") await client.session.abort({ path: { id: mail.session } });
+    if (mail.type === "prompt" || mail.type === "command") await send(mail);
   }
 
   function listen(): void {
@@ -148,7 +249,7 @@ export const AutoContinue = async ({
     });
   }
 
-  if (attended) listen();
+  if (ATTENDED) listen();
 
   return {
     async config(config: Config) {
@@ -173,20 +274,28 @@ export const AutoContinue = async ({
         `/${input.command} ${input.arguments}`,
       );
       toast(reason ?? "The binary did not answer. In a shell, run: auto-continue doctor");
-      // Throwing is the only way to keep a command from the model.
-      throw new Error("handled by auto-continue");
+      throw handled();
     },
 
-    async "chat.message"(input: { sessionID: string }, output: object) {
-      const { reason } = await tell("chat.message", input.sessionID, output);
-      if (reason === undefined) return;
-      toast(reason);
-      throw new Error(reason);
+    async "chat.message"(input: { sessionID: string }, output: { parts: Part[] }) {
+      if (announced.delete(input.sessionID)) return;
+      const { reason, context } = await tell("chat.message", input.sessionID, output);
+      if (reason !== undefined) {
+        toast(reason);
+        throw new Error(reason);
+      }
+      const last = output.parts.at(-1);
+      if (context && last) {
+        // Parts are sorted by their ids.
+        const place = { id: `${last.id}0`, sessionID: last.sessionID, messageID: last.messageID };
+        output.parts.push({ ...place, type: "text", text: context, synthetic: true });
+      }
     },
 
     async event({ event }: { event: BusEvent }) {
-      const id = event.properties.sessionID;
-      if (id && isWorthCarrying(event)) await tell(event.type, id, event.properties);
+      const { part, sessionID } = event.properties;
+      if (event.type === "message.part.updated" && part) notePart(part);
+      else if (sessionID) carry(sessionID, event);
     },
 
     async dispose() {

@@ -38,7 +38,7 @@ pub const BASE_VARIABLES: &[&str] = &[
 ];
 
 /// The variables that any process of this user needs, and that hold no secret. Windows ignores the
-/// case of a name, so look each one up instead of comparing it with those of [`variables`].
+/// case of a name, so look each one up instead of comparing it with those of [`variables_where`].
 #[cfg(windows)]
 pub const BASE_VARIABLES: &[&str] = &[
     "ALLUSERSPROFILE",
@@ -82,11 +82,12 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// All variables that are text and are set to something.
-pub fn variables() -> impl Iterator<Item = (String, String)> {
-    let text = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    text.filter(|(_, value)| !value.trim().is_empty())
+/// The variables whose names fit, of those that are text and are set to something.
+pub fn variables_where(fits: impl Fn(&str) -> bool) -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os().filter_map(move |(name, value)| {
+        let name = name.into_string().ok().filter(|name| fits(name))?;
+        Some((name, value.into_string().ok().filter(|value| !value.trim().is_empty())?))
+    })
 }
 
 pub fn current_dir() -> Result<Utf8PathBuf> {

@@ -1,6 +1,6 @@
 //! Running other programs.
 
-use std::io;
+use std::io::{self, Seek, Write};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -34,9 +34,21 @@ impl Deadline {
 
 /// Runs a command to its end, or ends it at `limit`, and returns its standard output.
 pub fn run(command: &mut Command, limit: Duration) -> Result<String> {
+    run_on(command, Stdio::null(), limit)
+}
+
+/// The same, with `input` on its standard input.
+pub fn run_with_input(command: &mut Command, input: &str, limit: Duration) -> Result<String> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input.as_bytes())?;
+    file.rewind()?;
+    run_on(command, file.into(), limit)
+}
+
+fn run_on(command: &mut Command, input: Stdio, limit: Duration) -> Result<String> {
     let name = command.get_program().to_string_lossy().into_owned();
     let started = std::time::Instant::now();
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = detach(command).spawn().with_context(|| format!("could not run {name}"))?;
     let _deadline = Deadline::new(&child, limit);
     let Output { status, stdout, stderr } = child.wait_with_output()?;

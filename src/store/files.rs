@@ -3,28 +3,14 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
-use std::{fmt, thread};
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use fs4::{FileExt, TryLockError};
-use schemars::JsonSchema;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
 
-use super::{Store, open};
 use crate::os;
-
-/// The state format. Raise it, with a migration, when an older binary would misread the files.
-const VERSION: u32 = 1;
-
-/// The shape of every state file.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Versioned<T> {
-    version: u32,
-    state: T,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
@@ -33,43 +19,29 @@ pub enum Durability {
     Synced,
 }
 
-/// A file from a later version of this program, which is left alone.
-#[derive(Debug)]
-pub struct Newer(Utf8PathBuf);
-
-impl fmt::Display for Newer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is from a newer version of auto-continue; upgrade this one", self.0)
-    }
+/// Opens a private file, first making its directory if that is missing.
+pub fn open(path: &Utf8Path, options: &fs::OpenOptions) -> io::Result<File> {
+    options.open(path).or_else(|error| match path.parent() {
+        Some(parent) if error.kind() == ErrorKind::NotFound => {
+            os::create_private_dir(parent).and_then(|()| options.open(path))
+        }
+        _ => Err(error),
+    })
 }
 
-impl std::error::Error for Newer {}
-
-/// Reads a state file. One that is damaged is set aside and reported, and then counts as absent.
-pub fn read<T: DeserializeOwned>(store: &Store, path: &Utf8Path) -> Result<Option<T>> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        bytes => bytes.with_context(|| format!("could not read {path}"))?,
-    };
-    let problem = match serde_json::from_slice::<Versioned<T>>(&bytes) {
-        Ok(file) if file.version == VERSION => return Ok(Some(file.state)),
-        Ok(file) => format!("version {}", file.version),
-        Err(error) => error.to_string(),
-    };
-    let envelope = serde_json::from_slice::<Versioned<Option<IgnoredAny>>>(&bytes);
-    if envelope.is_ok_and(|file| file.version > VERSION) {
-        return Err(Newer(path.to_owned()).into());
-    }
-    let name =
-        format!("{}.{}", path.file_name().unwrap_or_default(), jiff::Timestamp::now().as_second());
-    let aside = store.damaged_dir().join(name);
-    rename(path, &aside)?;
-    store.log_failure(&format!("{path} was damaged ({problem}), and is now {aside}"));
-    Ok(None)
+/// Makes a file empty, and its time the present.
+pub fn touch(path: &Utf8Path) -> Result<()> {
+    let opened = open(path, os::private().write(true).create(true).truncate(true));
+    opened.map(drop).with_context(|| format!("could not write {path}"))
 }
 
-pub fn write<T: Serialize>(path: &Utf8Path, state: &T, durability: Durability) -> Result<()> {
-    replace(path, &serde_json::to_vec(&Versioned { version: VERSION, state })?, durability)
+/// The paths in a directory, of which a missing one has none.
+pub fn entries(directory: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+    directory.read_dir_utf8().into_iter().flatten().flatten().map(camino::Utf8DirEntry::into_path)
+}
+
+pub fn modified(path: &Utf8Path) -> Option<jiff::Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
 /// Replaces a file in one step. The draft's name is fixed, so a crash leaves no litter; callers
@@ -90,8 +62,7 @@ pub fn replace(path: &Utf8Path, bytes: &[u8], durability: Durability) -> Result<
 }
 
 pub fn rename(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
-    let moved =
-        to.parent().map_or(Ok(()), os::create_private_dir).and_then(|()| fs::rename(from, to));
+    let moved = to.parent().map_or(Ok(()), os::create_private_dir).and_then(|()| fs::rename(from, to));
     moved.with_context(|| format!("could not move {from} to {to}"))
 }
 
@@ -111,9 +82,10 @@ pub fn remove_folder(path: &Utf8Path) -> Result<()> {
 }
 
 /// Opens `path` and locks it until the file is dropped. The error is `TimedOut` if another process
-/// holds it for longer than `patience`.
-pub fn lock(path: &Utf8Path, patience: Duration) -> io::Result<File> {
+/// holds it for longer than `patience`, where `None` is for ever.
+pub fn lock(path: &Utf8Path, patience: Option<Duration>) -> io::Result<File> {
     let file = open(path, os::private().read(true).write(true).create(true).truncate(false))?;
+    let Some(patience) = patience else { return FileExt::lock(&file).map(|()| file) };
     let stuck = || {
         let message = format!("another process has held it for over {} s", patience.as_secs());
         io::Error::new(ErrorKind::TimedOut, message)
@@ -125,9 +97,14 @@ pub fn lock(path: &Utf8Path, patience: Duration) -> io::Result<File> {
         // The system queues waiters fairly but cannot time them out, so a thread does the waiting.
         Err(TryLockError::WouldBlock) => {
             let (sender, receiver) = mpsc::channel();
-            thread::Builder::new()
-                .spawn(move || sender.send(FileExt::lock(&file).map(|()| file)))?;
+            thread::Builder::new().spawn(move || sender.send(FileExt::lock(&file).map(|()| file)))?;
             receiver.recv_timeout(patience).map_err(|_| stuck())?
         }
     }
+}
+
+/// Whether any process holds the lock on the file at `path`.
+pub fn is_locked(path: &Utf8Path) -> bool {
+    let probe = |file| matches!(FileExt::try_lock_shared(&file), Err(TryLockError::WouldBlock));
+    File::open(path).is_ok_and(probe)
 }

@@ -6,16 +6,30 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 
-use super::{Store, open};
-use crate::core::{JobId, messages};
+use super::directory::Store;
+use super::files::open;
+use crate::core::{JobId, text};
 use crate::os;
 
 const MOST_LOG_BYTES: u64 = 4 << 20;
 const MOST_FAILURE_BYTES: u64 = 64 << 10;
 
+/// A job's log, which keeps to its cap however fast it is written.
+pub struct CappedLog {
+    path: Utf8PathBuf,
+    file: File,
+}
+
+impl CappedLog {
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        trim(&self.path, MOST_LOG_BYTES)
+    }
+}
+
 impl Store {
     pub fn logs_dir(&self) -> Utf8PathBuf {
-        self.root.join("logs")
+        self.root().join("logs")
     }
 
     pub fn log_path(&self, job: &JobId) -> Utf8PathBuf {
@@ -23,21 +37,19 @@ impl Store {
     }
 
     pub fn failures_path(&self) -> Utf8PathBuf {
-        self.root.join("failures.log")
+        self.root().join("failures.log")
     }
 
-    pub fn open_log(&self, job: &JobId) -> io::Result<File> {
-        append_to(&self.log_path(job))
+    pub fn open_log(&self, job: &JobId) -> io::Result<CappedLog> {
+        let path = self.log_path(job);
+        Ok(CappedLog { file: append_to(&path)?, path })
     }
 
     pub fn log(&self, job: &JobId, line: &str) {
         let _ = append_line(&self.log_path(job), line);
     }
 
-    /// Drops the start of a log that has outgrown its cap, and returns how many bytes went.
-    pub fn trim_log(&self, job: &JobId) -> u64 {
-        trim(&self.log_path(job), MOST_LOG_BYTES).unwrap_or_default()
-    }
+    
 
     /// The job's log from byte `start` on.
     pub fn read_log(&self, job: &JobId, start: u64) -> io::Result<Vec<u8>> {
@@ -47,7 +59,7 @@ impl Store {
     /// Notes something that went wrong where nobody could be told. `doctor` reads it.
     pub fn log_failure(&self, what: &str) {
         let _ = trim(&self.failures_path(), MOST_FAILURE_BYTES);
-        let _ = append_line(&self.failures_path(), &messages::excerpt(what, 600));
+        let _ = append_line(&self.failures_path(), &text::excerpt(what, 600));
     }
 
     pub fn failures(&self) -> Vec<(Timestamp, String)> {
@@ -74,13 +86,12 @@ fn read_from(path: &Utf8Path, start: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Keeps the last half of the cap, in place, since a harness may still be appending to the file.
-fn trim(path: &Utf8Path, most: u64) -> io::Result<u64> {
+/// Keeps the last half of the cap. It works in place, since others may be appending to the file.
+pub fn trim(path: &Utf8Path, most: u64) -> io::Result<()> {
     let length = path.metadata()?.len();
     if length <= most {
-        return Ok(0);
+        return Ok(());
     }
-    let dropped = length - most / 2;
-    fs::write(path, read_from(path, dropped)?)?;
-    Ok(dropped)
+    let kept = read_from(path, length - most / 2)?;
+    fs::write(path, &kept[memchr::memchr(b'\n', &kept).map_or(0, |end| end + 1)..])
 }

@@ -1,113 +1,197 @@
-//! Loading and saving sessions, which is possible only while the state lock is held.
+//! Loading and saving sessions. Anyone may read one; only the holder of the state lock may write.
 
 use std::fs::File;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::files::{self, Durability};
-use super::{Store, entries, modified};
+use super::directory::Store;
+use super::files::{self, Durability, entries, modified};
+use super::format::{self, Damaged, Read};
+use super::migration;
 use crate::core::{Accounts, Session, SessionKey, digest};
 
 /// How many of a worktree's sessions a shell command may choose from.
-const MOST_PER_PLACE: usize = 20;
+const MOST_PER_WORKTREE: usize = 20;
 
-/// Where a session's file is. Keeping history apart keeps a hook's cost from growing with it.
+/// Which folder a session's file is in. Keeping history apart keeps it from costing `list` anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shelf {
+pub enum Partition {
     Active,
     Idle,
 }
 
+/// How long to wait for the state lock.
+#[derive(Clone, Copy, Debug)]
+pub enum Patience {
+    /// Someone is waiting for us.
+    Upto(Duration),
+    /// Nobody is. Such processes line up at a gate first, so that however many there are, a hook
+    /// competes for the lock with one.
+    Endless,
+}
+
+/// A session as it is on disk.
+pub struct Saved {
+    pub session: Session,
+    pub partition: Partition,
+    /// Its file is still in an older format.
+    pub migrated: bool,
+}
+
 pub struct Locked<'a> {
     store: &'a Store,
-    _lock: File,
+    _locks: (File, Option<File>),
 }
 
 impl Store {
-    pub(super) fn shelf(&self, shelf: Shelf) -> Utf8PathBuf {
-        self.root.join(if shelf == Shelf::Active { "active" } else { "idle" })
+    pub fn lock(&self, patience: Patience) -> Result<Locked<'_>> {
+        let take = |name: &str, limit| {
+            let path = self.root().join(name);
+            files::lock(&path, limit).with_context(|| format!("could not lock {path}"))
+        };
+        let (gate, limit) = match patience {
+            Patience::Upto(limit) => (None, Some(limit)),
+            Patience::Endless => (Some(take("gate", None)?), None),
+        };
+        Ok(Locked { store: self, _locks: (take("lock", limit)?, gate) })
     }
 
-    fn session_path(&self, shelf: Shelf, key: &SessionKey) -> Utf8PathBuf {
-        self.shelf(shelf).join(format!("{key}.json"))
+    pub fn partition(&self, partition: Partition) -> Utf8PathBuf {
+        self.root().join(if partition == Partition::Active { "active" } else { "idle" })
     }
 
-    pub fn keys(&self, shelf: Shelf) -> impl Iterator<Item = SessionKey> + use<> {
-        entries(&self.shelf(shelf))
-            .filter_map(|path| path.file_name()?.strip_suffix(".json")?.parse().ok())
+    pub fn session_path(&self, partition: Partition, key: &SessionKey) -> Utf8PathBuf {
+        self.partition(partition).join(format!("{key}.json"))
+    }
+
+    pub fn keys(&self, partition: Partition) -> impl Iterator<Item = SessionKey> + use<> {
+        entries(&self.partition(partition)).filter_map(|path| path.file_name()?.strip_suffix(".json")?.parse().ok())
     }
 
     /// The idle sessions in which something has happened since `at`.
     pub fn idle_since(&self, at: Timestamp) -> Vec<SessionKey> {
-        let changed = |key: &SessionKey| modified(&self.session_path(Shelf::Idle, key)) >= Some(at);
-        self.keys(Shelf::Idle).filter(changed).collect()
+        let changed = |key: &SessionKey| modified(&self.session_path(Partition::Idle, key)) >= Some(at);
+        self.keys(Partition::Idle).filter(changed).collect()
     }
 
     pub fn has(&self, key: &SessionKey) -> bool {
-        [Shelf::Active, Shelf::Idle].into_iter().any(|shelf| self.session_path(shelf, key).exists())
-    }
-}
-
-impl<'a> Locked<'a> {
-    pub(super) fn new(store: &'a Store, lock: File) -> Self {
-        Self { store, _lock: lock }
+        [Partition::Active, Partition::Idle].into_iter().any(|it| self.session_path(it, key).exists())
     }
 
-    pub fn load(&self, shelf: Shelf, key: &SessionKey) -> Result<Option<Session>> {
-        files::read(self.store, &self.store.session_path(shelf, key))
+    /// Reads a session without the lock. It may be moving between the folders just then, so the
+    /// first is tried again.
+    pub fn peek(&self, key: &SessionKey) -> Result<Option<Saved>> {
+        let partitions = [Partition::Active, Partition::Idle, Partition::Active];
+        find(key, &partitions, |partition| format::read(&self.session_path(partition, key), migration::session))
     }
 
-    /// Saves a session to the shelf `to`. At no moment is it on both shelves, or active and on the
-    /// idle one.
-    pub fn save(
-        &self,
-        session: &Session,
-        from: Option<Shelf>,
-        to: Shelf,
-        durability: Durability,
-    ) -> Result<()> {
-        let path = |shelf| self.store.session_path(shelf, &session.key);
-        match (from, to) {
-            (Some(Shelf::Active), Shelf::Idle) => {
-                files::write(&path(Shelf::Active), session, durability)?;
-                files::rename(&path(Shelf::Active), &path(Shelf::Idle))
-            }
-            (Some(Shelf::Idle), Shelf::Active) => {
-                files::rename(&path(Shelf::Idle), &path(Shelf::Active))?;
-                files::write(&path(Shelf::Active), session, durability)
-            }
-            _ => files::write(&path(to), session, durability),
-        }
+    pub fn peek_accounts(&self) -> Accounts {
+        let read = format::read(&self.accounts_path(), migration::accounts);
+        read.ok().flatten().map(|it| it.state).unwrap_or_default()
     }
 
     fn accounts_path(&self) -> Utf8PathBuf {
-        self.store.root.join("accounts.json")
+        self.root().join("accounts.json")
     }
 
-    pub fn accounts(&self) -> Result<Accounts> {
-        Ok(files::read(self.store, &self.accounts_path())?.unwrap_or_default())
+    pub fn places_dir(&self) -> Utf8PathBuf {
+        self.root().join("places")
     }
 
-    pub fn save_accounts(&self, accounts: &Accounts) -> Result<()> {
-        files::write(&self.accounts_path(), accounts, Durability::Atomic)
-    }
-
-    fn place_path(&self, place: &Utf8Path) -> Utf8PathBuf {
-        self.store.root.join("places").join(format!("{}.json", digest(place.as_str())))
+    fn place_path(&self, worktree: &Utf8Path) -> Utf8PathBuf {
+        self.places_dir().join(format!("{}.json", digest(worktree.as_str())))
     }
 
     /// The sessions last opened in a worktree, latest first.
-    pub fn sessions_at(&self, place: &Utf8Path) -> Result<Vec<SessionKey>> {
-        Ok(files::read(self.store, &self.place_path(place))?.unwrap_or_default())
+    pub fn sessions_at(&self, worktree: &Utf8Path) -> Vec<SessionKey> {
+        read_place(&self.place_path(worktree)).unwrap_or_default()
+    }
+}
+
+pub fn read_place(path: &Utf8Path) -> Option<Vec<SessionKey>> {
+    Some(format::read(path, migration::unchanged).ok()??.state)
+}
+
+fn find(
+    key: &SessionKey,
+    partitions: &[Partition],
+    read: impl Fn(Partition) -> Result<Option<Read<Session>>>,
+) -> Result<Option<Saved>> {
+    for &partition in partitions {
+        if let Some(Read { state, migrated }) = read(partition)?.filter(|it| it.state.key() == key) {
+            return Ok(Some(Saved { session: state, partition, migrated }));
+        }
+    }
+    Ok(None)
+}
+
+impl Locked<'_> {
+    /// Reads a state file. One that is damaged is set aside and reported, and then counts as absent.
+    fn read<T: DeserializeOwned>(&self, path: &Utf8Path, migrate: fn(Value) -> Value) -> Result<Option<Read<T>>> {
+        let problem = match format::read(path, migrate).map_err(anyhow::Error::downcast) {
+            Ok(read) => return Ok(read),
+            Err(Ok(Damaged(problem))) => problem,
+            Err(Err(other)) => return Err(other),
+        };
+        let name = format!("{}.{}", path.file_name().unwrap_or_default(), Timestamp::now().as_second());
+        let aside = self.store.damaged_dir().join(name);
+        files::rename(path, &aside)?;
+        self.store.log_failure(&format!("{path} was damaged ({problem}), and is now {aside}"));
+        Ok(None)
     }
 
+    pub fn load(&self, key: &SessionKey) -> Result<Option<Saved>> {
+        let partitions = [Partition::Active, Partition::Idle];
+        find(key, &partitions, |partition| self.read(&self.store.session_path(partition, key), migration::session))
+    }
+
+    /// At no moment is the session in both folders, or active and in the idle one.
+    pub fn save(&self, session: &Session, from: Option<Partition>, to: Partition, durability: Durability) -> Result<()> {
+        let path = |partition| self.store.session_path(partition, session.key());
+        match (from, to) {
+            (Some(Partition::Active), Partition::Idle) => {
+                format::write(&path(Partition::Active), session, durability)?;
+                files::rename(&path(Partition::Active), &path(Partition::Idle))
+            }
+            (Some(Partition::Idle), Partition::Active) => {
+                files::rename(&path(Partition::Idle), &path(Partition::Active))?;
+                format::write(&path(Partition::Active), session, durability)
+            }
+            _ => format::write(&path(to), session, durability),
+        }
+    }
+
+    pub fn delete(&self, key: &SessionKey, from: Partition) -> Result<()> {
+        files::remove(&self.store.session_path(from, key)).map(drop)
+    }
+
+    /// What is known of accounts can be learned again, so a file that cannot be read stops nothing.
+    pub fn accounts(&self) -> Result<Accounts> {
+        match self.read(&self.store.accounts_path(), migration::accounts) {
+            Err(error) if error.is::<format::Newer>() => Err(error),
+            read => Ok(read.ok().flatten().map(|it| it.state).unwrap_or_default()),
+        }
+    }
+
+    pub fn save_accounts(&self, accounts: &Accounts) -> Result<()> {
+        format::write(&self.store.accounts_path(), accounts, Durability::Atomic)
+    }
+
+    /// Makes the session the latest of its worktree.
     pub fn note_place(&self, session: &Session) -> Result<()> {
-        let mut keys = self.sessions_at(&session.setup.place)?;
-        keys.retain(|key| *key != session.key);
-        keys.insert(0, session.key.clone());
-        keys.truncate(MOST_PER_PLACE);
-        files::write(&self.place_path(&session.setup.place), &keys, Durability::Atomic)
+        let worktree = &session.settings().worktree.path;
+        let mut keys = self.store.sessions_at(worktree);
+        if keys.first() == Some(session.key()) {
+            return Ok(());
+        }
+        keys.retain(|key| key != session.key());
+        keys.insert(0, session.key().clone());
+        keys.truncate(MOST_PER_WORKTREE);
+        format::write(&self.store.place_path(worktree), &keys, Durability::Atomic)
     }
 }

@@ -6,60 +6,73 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{
-    Durability, Locked, Post, Shelf, Store, entries, modified, remove, remove_folder, replace,
-};
-use crate::core::{KEPT_FOR, World};
+use super::directory::Store;
+use super::files::{self, entries, modified, remove, remove_folder};
+use super::inbox::EXTENSIONS;
+use super::sessions::{Partition, Patience, read_place};
+use crate::core::{JobId, KEPT_FOR, Session};
 
 impl Store {
     /// Whether a day has passed since this last returned true. The first call starts the count.
     pub fn take_sweep_turn(&self, now: Timestamp) -> bool {
-        let stamp = self.root.join("swept");
+        let stamp = self.root().join("swept");
         let age = modified(&stamp).map(|at| now.duration_since(at).abs());
         let due = age.is_none_or(|age| age >= SignedDuration::from_hours(24));
-        due && replace(&stamp, b"", Durability::Atomic).is_ok() && age.is_some()
+        due && files::touch(&stamp).is_ok() && age.is_some()
     }
 
-    /// The files that may be due for pruning. Listing them takes no lock.
-    pub fn old_files(&self, now: Timestamp) -> Vec<Utf8PathBuf> {
-        let folders =
-            ["prompts", "logs", "places", "run", "damaged"].map(|name| self.root.join(name));
-        let files = folders
-            .iter()
-            .chain([&self.shelf(Shelf::Idle)])
-            .flat_map(|folder| entries(folder))
-            .collect::<Vec<_>>();
-        files.into_iter().filter(|path| is_old(path, now)).collect()
-    }
+    /// Removes the old files that are ours and that nothing refers to. `is_in_use` tells whether a
+    /// window still holds an idle session.
+    pub fn sweep(&self, now: Timestamp, is_in_use: impl Fn(&Session) -> bool) -> Result<()> {
+        let is_old = |path: &Utf8Path| modified(path).is_some_and(|at| now.duration_since(at) > KEPT_FOR);
+        let prune = |paths: Vec<Utf8PathBuf>| {
+            // A few at a time, so that no hook waits long for the lock.
+            for paths in paths.chunks(100) {
+                let _locked = self.lock(Patience::Endless)?;
+                paths.iter().filter(|path| is_old(path)).for_each(|path| drop(remove(path).or_else(|_| remove_folder(path).map(|()| true))));
+            }
+            anyhow::Ok(())
+        };
 
-    /// Removes those of `files` that no pending job and no running process has a use for.
-    pub fn prune(&self, _: &Locked, files: &[Utf8PathBuf], active: &World, now: Timestamp) {
-        let pending = active.jobs().filter(|(_, job)| !job.is_finished());
-        let pending: BTreeSet<_> = pending.map(|(_, job)| job.id.as_str()).collect();
-        for path in files.iter().filter(|path| is_old(path, now)) {
-            let stem = path.file_stem().unwrap_or_default();
-            if !pending.contains(stem) && !Post::is_locked(&path.with_extension("lease")) {
-                let _ = remove(path);
+        // A session that cannot be read may refer to any prompt.
+        let mut all_read = entries(&self.damaged_dir()).next().is_none();
+        let (mut jobs, mut unused) = (BTreeSet::new(), Vec::new());
+        for key in self.keys(Partition::Active).chain(self.keys(Partition::Idle)) {
+            match self.peek(&key) {
+                Ok(Some(it)) if is_old(&self.session_path(Partition::Idle, &key)) && !is_in_use(&it.session) => {
+                    unused.push(self.session_path(Partition::Idle, &key));
+                }
+                Ok(Some(it)) => jobs.extend(it.session.queue().jobs().iter().map(|job| job.file_id().clone())),
+                Ok(None) | Err(_) => all_read = false,
             }
         }
+        prune(unused)?;
+
+        let is_orphan = |path: &Utf8PathBuf, extension| {
+            let id = path.file_stem().filter(|_| path.extension() == Some(extension));
+            all_read && id.and_then(JobId::if_ours).is_some_and(|id| !jobs.contains(&id))
+        };
+        let prompts = entries(&self.prompts_dir()).filter(|it| is_orphan(it, "txt"));
+        let logs = entries(&self.logs_dir()).filter(|it| is_orphan(it, "log"));
+        let places = entries(&self.places_dir()).filter(|it| read_place(it).is_some_and(|keys| !keys.iter().any(|key| self.has(key))));
+        let of_dead_processes = entries(&self.run_dir()).filter(|path| {
+            let is_ours = path.extension().is_some_and(|it| EXTENSIONS.contains(&it) || matches!(it, "wake" | "baseline" | "brief"));
+            is_ours && !files::is_locked(&path.with_extension("lease"))
+        });
+        prune(prompts.chain(logs).chain(places).chain(of_dead_processes).filter(|it| is_old(it)).collect())
     }
 
     /// Removes all that we keep here, which leaves the user's settings.
     pub fn remove_state(&self) -> Result<()> {
-        for folder in
-            ["active", "idle", "places", "prompts", "logs", "run", "damaged", "heard", "warmup"]
-        {
-            remove_folder(&self.root.join(folder))?;
+        let folders = ["active", "idle", "index", "usage", "places", "prompts", "logs", "run", "damaged", "heard", "warmup", "bin"];
+        for folder in folders {
+            remove_folder(&self.root().join(folder))?;
         }
-        for file in ["accounts.json", "failures.log", "swept", "lock"] {
-            remove(&self.root.join(file))?;
+        for file in ["accounts.json", "installs.json", "failures.log", "swept", "patrolled", "gate", "lock"] {
+            remove(&self.root().join(file))?;
         }
         // This fails, as it should, if anything else is there.
-        let _ = std::fs::remove_dir(&self.root);
+        let _ = std::fs::remove_dir(self.root());
         Ok(())
     }
-}
-
-fn is_old(path: &Utf8Path, now: Timestamp) -> bool {
-    modified(path).is_some_and(|at| now.duration_since(at) > KEPT_FOR)
 }

@@ -1,75 +1,79 @@
 //! Something to send, and how far it has come.
 
-use jiff::Timestamp;
 use jiff::civil::Time;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-use super::JobId;
-use crate::core::TurnId;
+use crate::core::{Fallback, JobId, SessionKey, TurnId, hours};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
-    pub id: JobId,
-    pub work: Work,
-    pub state: JobState,
-    /// Its place in a chain of turns that limits have cut short, from 1.
-    pub part: u8,
-    /// The time it was given, which also orders the queue.
-    #[schemars(with = "String")]
-    pub due: Timestamp,
-    /// When it was made, or the user last released it.
-    #[schemars(with = "String")]
-    pub asked: Timestamp,
+    id: JobId,
+    kind: JobKind,
+    state: JobState,
     /// When it entered its state.
     #[schemars(with = "String")]
-    pub since: Timestamp,
-    pub delay: Option<Delay>,
-    pub attempts: u32,
-    /// The user said `now`.
-    pub forced: bool,
-    /// The user released it in spite of the size of its context.
-    pub any_size: bool,
-    /// Whether a limit that cuts its turn short is followed up, though the session is not armed.
-    pub follow_up: bool,
+    since: Timestamp,
+    due: Due,
+    /// When it was made, or the user last released it.
+    #[schemars(with = "String")]
+    asked: Timestamp,
+    repeat: Option<Repeat>,
+    /// The daily job of which this is one finished run.
+    run_of: Option<JobId>,
+    /// Its place in a chain of turns that limits have cut short, from 1.
+    part: u8,
+    /// The job before it in that chain.
+    follows: Option<JobId>,
+    after_limit: AfterLimit,
+    delay: Option<Delay>,
+    attempts: u32,
+    exemption: Exemption,
+    /// The fallback that this continuation takes instead of waiting for the reset.
+    fallback: Option<Fallback>,
     /// The fingerprint of its text. A continuation has none until it is sent.
-    pub digest: Option<String>,
-    /// Copies handed to the harness that have not come back as a prompt.
-    pub copies: u8,
-    /// Whether we have tried to take those copies back.
-    pub withdrawn: bool,
+    digest: Option<String>,
+    parked: Parked,
     /// About how many tokens its last send re-read.
-    pub tokens: Option<u64>,
-    /// Since when it has left a free slot to a job that ranks before it.
-    #[schemars(with = "Option<String>")]
-    pub yielding: Option<Timestamp>,
+    tokens: Option<u64>,
+    outcome: Option<Outcome>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
-pub enum Work {
+#[strum(serialize_all = "lowercase")]
+pub enum JobKind {
     Continuation,
-    /// The harness's own continuation in an unarmed session, while a hand-off holds it. It is a job
+    /// The harness's own continuation of an unarmed session, while a hand-off holds it. It is a job
     /// so that the user can see it and release it.
-    StandIn,
+    #[strum(serialize = "continuation")]
+    NativeContinuation,
     Prompt {
         preview: String,
         /// The event that queued it, which a harness may deliver twice.
         origin: TurnId,
     },
     Warmup {
-        #[schemars(with = "Option<String>")]
-        daily: Option<Time>,
         last_result: Option<String>,
+    },
+    /// The brief with which a new session takes over another's work.
+    Transfer {
+        from: SessionKey,
+        /// A fallback began it, not the user.
+        automatic: bool,
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum JobState {
     Scheduled,
     Held(Hold),
-    /// Claimed, and on its way to the harness.
+    /// Claimed, and on its way to the harness. To the user it runs only once that has taken it up.
+    #[strum(serialize = "scheduled")]
     Sent,
     Running {
         /// Since when its turn has waited for approval.
@@ -77,6 +81,9 @@ pub enum JobState {
         approval: Option<Timestamp>,
     },
     Done,
+    /// It reached the model, and a limit ended its turn. The rest is a continuation's to do.
+    #[strum(serialize = "done")]
+    CutShort,
     Failed(String),
     Cancelled(Cancel),
 }
@@ -94,6 +101,8 @@ pub enum Hold {
     Behind(JobId),
     // This lifts when a way in appears.
     NoWayIn(String),
+    // This lifts when the editor closes, and gives way to the hold that the job had before.
+    Editing(Option<Box<Hold>>),
     // These stay until the user releases the job.
     User,
     AfterFailure(JobId),
@@ -103,6 +112,7 @@ pub enum Hold {
     Opened,
     Silent,
     CannotSend(String),
+    Transferred,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +129,35 @@ pub enum Cancel {
     LeftToHarness,
     NotALimit,
     Expired,
+    /// The harness to which a fallback moved the work would not take it.
+    FallbackRefused,
+    /// The work went back to the session from which it had been transferred.
+    TakenBack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Due {
+    /// As soon as possible. The time is when it was queued.
+    Asap(#[schemars(with = "String")] Timestamp),
+    At(#[schemars(with = "String")] Timestamp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Repeat {
+    /// The time of day, in the session's zone.
+    #[schemars(with = "String")]
+    pub at: Time,
+    /// Each run starts a session of its own.
+    pub new_session: bool,
+}
+
+/// What happens if a limit cuts the job's turn short in a session that is not armed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AfterLimit {
+    Continue,
+    Stop,
 }
 
 /// A time before which a job may not go, though it is due.
@@ -138,35 +177,185 @@ pub enum DelayCause {
     NoWindow,
 }
 
+/// The guards that the user has waived for a job.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Exemption {
+    None,
+    ContextSize,
+    /// The user said `now`. This lasts for one send.
+    Everything,
+}
+
+/// Copies of a job that were handed to an open harness, and have not come back as a prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Parked {
+    None,
+    Copies(u8),
+    /// We tried to take them back and could not, so they are blocked if they turn up.
+    Stuck(u8),
+}
+
+/// What came of a job that reached the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outcome {
+    #[schemars(with = "String")]
+    pub started: Timestamp,
+    /// The start of the agent's last message.
+    pub last_message: Option<String>,
+    pub changes: Changes,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Changes {
+    NotYetMeasured,
+    /// A diffstat's summary line, or `None` where git cannot tell.
+    Measured(Option<String>),
+}
+
+impl Hold {
+    /// Whether the rules put it on and take it off by themselves.
+    pub fn follows_from_state(&self) -> bool {
+        use Hold::*;
+        matches!(
+            self,
+            BrokenSettings(_) | HandOff | FarReset | LargeContext | Capped | Vanished | Behind(_)
+        )
+    }
+}
+
+impl Due {
+    pub fn time(self) -> Timestamp {
+        let (Self::Asap(at) | Self::At(at)) = self;
+        at
+    }
+}
+
+impl Parked {
+    fn count(self) -> u8 {
+        match self {
+            Self::None => 0,
+            Self::Copies(count) | Self::Stuck(count) => count,
+        }
+    }
+}
+
 impl Job {
-    pub fn new(id: JobId, work: Work, due: Timestamp, now: Timestamp) -> Self {
+    pub fn new(id: JobId, kind: JobKind, due: Due, now: Timestamp) -> Self {
         Self {
             id,
-            work,
+            kind,
             state: JobState::Scheduled,
-            part: 1,
+            since: now,
             due,
             asked: now,
-            since: now,
+            repeat: None,
+            run_of: None,
+            part: 1,
+            follows: None,
+            after_limit: AfterLimit::Continue,
             delay: None,
             attempts: 0,
-            forced: false,
-            any_size: false,
-            follow_up: true,
+            exemption: Exemption::None,
+            fallback: None,
             digest: None,
-            copies: 0,
-            withdrawn: false,
+            parked: Parked::None,
             tokens: None,
-            yielding: None,
+            outcome: None,
         }
     }
 
-    pub fn set(&mut self, state: JobState, now: Timestamp) {
-        if self.state != state {
-            self.state = state;
-            self.since = now;
-            self.yielding = None;
-        }
+    pub fn with_text(self, digest: String) -> Self {
+        Self { digest: Some(digest), ..self }
+    }
+
+    pub fn asked_at(self, asked: Timestamp) -> Self {
+        Self { asked, ..self }
+    }
+
+    pub fn repeating(self, repeat: Option<Repeat>) -> Self {
+        Self { repeat, ..self }
+    }
+
+    pub fn as_part(self, part: u8, follows: Option<JobId>) -> Self {
+        Self { part, follows, ..self }
+    }
+
+    pub fn id(&self) -> &JobId {
+        &self.id
+    }
+
+    /// The id under which its prompt and its log are kept.
+    pub fn file_id(&self) -> &JobId {
+        self.run_of.as_ref().unwrap_or(&self.id)
+    }
+
+    pub fn kind(&self) -> &JobKind {
+        &self.kind
+    }
+
+    pub fn state(&self) -> &JobState {
+        &self.state
+    }
+
+    pub fn since(&self) -> Timestamp {
+        self.since
+    }
+
+    pub fn due(&self) -> Due {
+        self.due
+    }
+
+    pub fn asked(&self) -> Timestamp {
+        self.asked
+    }
+
+    pub fn repeat(&self) -> Option<Repeat> {
+        self.repeat
+    }
+
+    pub fn part(&self) -> u8 {
+        self.part
+    }
+
+    pub fn follows(&self) -> Option<&JobId> {
+        self.follows.as_ref()
+    }
+
+    pub fn after_limit(&self) -> AfterLimit {
+        self.after_limit
+    }
+
+    pub fn delay(&self) -> Option<Delay> {
+        self.delay
+    }
+
+    pub fn attempts(&self) -> u32 {
+        self.attempts
+    }
+
+    pub fn exemption(&self) -> Exemption {
+        self.exemption
+    }
+
+    pub fn fallback(&self) -> Option<&Fallback> {
+        self.fallback.as_ref()
+    }
+
+    pub fn digest(&self) -> Option<&str> {
+        self.digest.as_deref()
+    }
+
+    pub fn tokens(&self) -> Option<u64> {
+        self.tokens
+    }
+
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.outcome.as_ref()
     }
 
     pub fn hold(&self) -> Option<&Hold> {
@@ -176,13 +365,25 @@ impl Job {
         }
     }
 
+    pub fn is_scheduled(&self) -> bool {
+        self.state == JobState::Scheduled
+    }
+
+    pub fn is_sent(&self) -> bool {
+        self.state == JobState::Sent
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.state, JobState::Running { .. })
+    }
+
     /// Not yet sent, and not given up.
     pub fn is_waiting(&self) -> bool {
-        matches!(self.state, JobState::Scheduled | JobState::Held(_))
+        self.is_scheduled() || self.hold().is_some()
     }
 
     pub fn is_in_flight(&self) -> bool {
-        matches!(self.state, JobState::Sent | JobState::Running { .. })
+        self.is_sent() || self.is_running()
     }
 
     pub fn is_finished(&self) -> bool {
@@ -191,23 +392,199 @@ impl Job {
 
     /// It will get further without the user.
     pub fn is_moving(&self) -> bool {
-        self.state == JobState::Scheduled || self.is_in_flight()
+        self.is_scheduled() || self.is_in_flight() || self.needs_measuring()
+    }
+
+    pub fn is_forced(&self) -> bool {
+        self.exemption == Exemption::Everything
+    }
+
+    pub fn is_continuation(&self) -> bool {
+        matches!(self.kind, JobKind::Continuation | JobKind::NativeContinuation)
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.kind, JobKind::Prompt { .. })
+    }
+
+    pub fn is_warmup(&self) -> bool {
+        matches!(self.kind, JobKind::Warmup { .. })
     }
 
     pub fn needs_approval(&self) -> bool {
         matches!(self.state, JobState::Running { approval: Some(_) })
     }
 
-    pub fn is_continuation(&self) -> bool {
-        matches!(self.work, Work::Continuation | Work::StandIn)
+    pub fn has_parked_copy(&self) -> bool {
+        self.parked != Parked::None
     }
 
-    pub fn is_prompt(&self) -> bool {
-        matches!(self.work, Work::Prompt { .. })
-    }
-
-    /// Whether a copy of it that is no longer wanted may still lie with the harness.
+    /// Whether the harness may still have a copy of it that is no longer wanted.
     pub fn needs_withdrawing(&self) -> bool {
-        self.copies > 0 && !self.withdrawn && self.state != JobState::Sent
+        matches!(self.parked, Parked::Copies(_)) && !self.is_sent()
+    }
+
+    pub fn needs_measuring(&self) -> bool {
+        self.is_finished() && self.outcome().is_some_and(|it| it.changes == Changes::NotYetMeasured)
+    }
+
+    /// Whether it ended lately, in a way that a plain `list` should still show.
+    pub fn is_news(&self, now: Timestamp) -> bool {
+        let worth_showing = matches!(self.state, JobState::Failed(_))
+            || self.state == JobState::Done && self.is_warmup();
+        worth_showing && now.duration_since(self.since) < hours(24)
+    }
+
+    /// How long its turn took, once that is over.
+    pub fn ran_for(&self) -> Option<SignedDuration> {
+        let outcome = self.outcome().filter(|_| self.is_finished())?;
+        Some(self.since.duration_since(outcome.started).max(SignedDuration::ZERO))
+    }
+
+    pub fn enter(&mut self, state: JobState, now: Timestamp) {
+        if self.state != state {
+            (self.state, self.since) = (state, now);
+        }
+    }
+
+    pub fn put_on_hold(&mut self, hold: Hold, now: Timestamp) {
+        self.exemption = self.exemption.min(Exemption::ContextSize);
+        self.enter(JobState::Held(hold), now);
+    }
+
+    pub fn release(&mut self, now: Timestamp) {
+        if self.hold() == Some(&Hold::LargeContext) {
+            self.exemption = Exemption::ContextSize;
+        }
+        self.asked = now;
+        self.enter(JobState::Scheduled, now);
+    }
+
+    pub fn force(&mut self, now: Timestamp) {
+        self.release(now);
+        (self.exemption, self.due) = (Exemption::Everything, Due::Asap(now));
+    }
+
+    pub fn set_due(&mut self, due: Due) {
+        self.due = due;
+    }
+
+    pub fn set_repeat_time(&mut self, at: Time) {
+        if let Some(repeat) = &mut self.repeat {
+            repeat.at = at;
+        }
+    }
+
+    pub fn set_delay(&mut self, delay: Option<Delay>) {
+        self.delay = delay;
+    }
+
+    pub fn set_after_limit(&mut self, after_limit: AfterLimit) {
+        self.after_limit = after_limit;
+    }
+
+    pub fn set_fallback(&mut self, fallback: Option<Fallback>) {
+        self.fallback = fallback;
+    }
+
+    /// Makes a continuation that stood for the harness's own into one that we send.
+    pub fn make_ours(&mut self) {
+        if self.kind == JobKind::NativeContinuation {
+            self.kind = JobKind::Continuation;
+        }
+    }
+
+    pub fn rewrite(&mut self, new_preview: String, digest: String) {
+        if let JobKind::Prompt { preview, .. } = &mut self.kind {
+            (*preview, self.digest) = (new_preview, Some(digest));
+        }
+    }
+
+    /// Marks it as sent. `digest` is that of a text that was written for this send.
+    pub fn claim(&mut self, digest: Option<String>, into_window: bool, now: Timestamp) {
+        self.enter(JobState::Sent, now);
+        self.attempts += 1;
+        self.digest = digest.or(self.digest.take());
+        (self.exemption, self.delay) = (self.exemption.min(Exemption::ContextSize), None);
+        if into_window {
+            self.parked = Parked::Copies(self.parked.count().saturating_add(1));
+        }
+    }
+
+    /// The last send was no fair try, so it does not count towards `retries`.
+    pub fn forgive_attempt(&mut self) {
+        self.attempts = self.attempts.saturating_sub(1);
+    }
+
+    /// One of its copies is no longer with the harness.
+    pub fn unpark(&mut self) {
+        self.parked = match self.parked {
+            Parked::Copies(count @ 2..) => Parked::Copies(count - 1),
+            Parked::Stuck(count @ 2..) => Parked::Stuck(count - 1),
+            _ => Parked::None,
+        };
+    }
+
+    pub fn note_withdrawal(&mut self, succeeded: bool) {
+        let left = self.parked.count();
+        self.parked = if succeeded || left == 0 { Parked::None } else { Parked::Stuck(left) };
+    }
+
+    pub fn start(&mut self, tokens: Option<u64>, now: Timestamp) {
+        self.enter(JobState::Running { approval: None }, now);
+        self.tokens = tokens;
+        let outcome =
+            Outcome { started: now, last_message: None, changes: Changes::NotYetMeasured };
+        self.outcome = (!self.is_warmup()).then_some(outcome);
+    }
+
+    /// Puts it back in the queue, after a turn in which the model did nothing.
+    pub fn requeue(&mut self, delay: Option<Delay>, now: Timestamp) {
+        self.enter(JobState::Scheduled, now);
+        (self.delay, self.outcome, self.fallback) = (delay, None, None);
+    }
+
+    pub fn note_approval(&mut self, pending: bool, now: Timestamp) {
+        if let JobState::Running { approval } = &mut self.state {
+            *approval = pending.then(|| approval.unwrap_or(now));
+        }
+    }
+
+    pub fn note_message(&mut self, message: String) {
+        if let Some(outcome) = &mut self.outcome {
+            outcome.last_message = Some(message);
+        }
+    }
+
+    pub fn note_changes(&mut self, diffstat: Option<String>) {
+        if let Some(outcome) = &mut self.outcome {
+            outcome.changes = Changes::Measured(diffstat);
+        }
+    }
+
+    pub fn note_warmup_result(&mut self, result: &str) {
+        self.kind = JobKind::Warmup { last_result: Some(result.to_owned()) };
+    }
+
+    /// Points what referred to job `old` at job `new`.
+    pub fn repoint(&mut self, old: &JobId, new: &JobId) {
+        let cause = match &mut self.state {
+            JobState::Held(Hold::AfterFailure(cause)) => Some(cause),
+            _ => None,
+        };
+        self.follows
+            .iter_mut()
+            .chain(cause)
+            .filter(|it| *it == old)
+            .for_each(|it| *it = new.clone());
+    }
+
+    /// Schedules a daily job afresh. Returns a record of the run that it has just had, as job `id`.
+    pub fn come_round(&mut self, id: JobId, next: Timestamp, now: Timestamp) -> Job {
+        let run_of = Some(self.id.clone());
+        let record = Self { id, run_of, repeat: None, parked: Parked::None, ..self.clone() };
+        self.requeue(None, now);
+        (self.due, self.attempts, self.after_limit) = (Due::At(next), 0, AfterLimit::Continue);
+        record
     }
 }

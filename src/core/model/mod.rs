@@ -1,17 +1,26 @@
-//! What is remembered. These types are the state format.
+//! What is remembered. These types are the state format. Each keeps its fields private, and offers
+//! the changes that make sense for it; the rules decide when to make them.
 
 mod account;
-mod ids;
+mod conversation;
 mod job;
+mod native_wait;
+mod queue;
+mod run_settings;
 mod session;
-mod setup;
+mod state;
 mod stop;
 mod timeline;
+mod turn;
 
 pub use account::*;
-pub use ids::*;
+pub use conversation::*;
 pub use job::*;
+pub use native_wait::*;
+pub use queue::*;
+pub use run_settings::*;
 pub use session::*;
-pub use setup::*;
+pub use state::*;
 pub use stop::*;
 pub use timeline::*;
+pub use turn::*;

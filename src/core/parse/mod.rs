@@ -18,6 +18,7 @@ pub use calendar::next_occurrence;
 pub use command::{Request, Typed, command};
 pub use failure::{failure, limited_model};
 pub use invocation::{arguments, slash_command};
+pub use text::SEND_ANYWAY;
 pub use timed::{When, timed, when};
 pub use times::{clock, duration, moment, moment_before};
 pub use verbs::{JobAction, near_verb};

@@ -1,80 +1,87 @@
 //! Sessions open and close, on purpose or not.
 
-use super::{jobs, stops};
-use crate::core::{Cancel, Context, Hold, JobState, Leaving, OwnWait, Session, SessionKey, World};
+use super::{endings, hand_off, native, stops};
+use crate::core::{
+    Cancel, Context, ContinuationStatus, End, Ending, Hold, JobState, Leaving, Origin, Progress,
+    Session, SessionKey, State, TurnState,
+};
 
 /// Some sign has shown that a harness holds the session.
 pub fn open(session: &mut Session, by_user: bool, cx: &Context) {
-    session.closed = None;
-    session.headless = false;
-    if let Some(stop) = session.stop.as_mut().filter(|_| by_user) {
-        stop.orphaned = false;
+    let was_closed = !session.is_open();
+    session.edit_conversation(|it| it.open());
+    if by_user
+        && let Some(stop) =
+            session.stop_mut().filter(|it| it.status() == ContinuationStatus::Orphaned)
+    {
+        stop.set_status(ContinuationStatus::Open);
     }
+    // What kept a headless run from having the session's rights does not apply in its window.
+    let barred = session
+        .queue_mut()
+        .jobs_mut()
+        .filter(|job| matches!(job.hold(), Some(Hold::CannotSend(_))));
+    barred.filter(|_| was_closed && by_user).for_each(|job| job.enter(JobState::Scheduled, cx.now));
+
     // Two processes on one conversation would fork it, so ours gives way. Its resumer ends it.
-    let run = session.run.as_ref().map(|run| run.job.clone());
+    let run = session.queue().run().map(|run| run.job.clone());
     if let Some(job) = run.and_then(|id| session.job_mut(&id)).filter(|job| job.is_in_flight()) {
-        job.set(JobState::Held(Hold::Opened), cx.now);
+        job.put_on_hold(Hold::Opened, cx.now);
         drop_turn(session, cx);
     }
 }
 
-impl World {
-    pub(super) fn close(&mut self, key: &SessionKey, leaving: Leaving, cx: &Context) {
-        self.accept_report(key, cx);
-        let Some(session) = self.sessions.get_mut(key) else { return };
-        session.closed.get_or_insert(cx.now);
-        if session.run.is_none() {
-            abandon_flight(session, cx);
+pub fn close(state: &mut State, key: &SessionKey, leaving: Leaving, cx: &Context) {
+    endings::accept_failure(state, key, cx);
+    let live = state.session(key).and_then(Session::live_turn).cloned();
+    match live {
+        Some(turn) if *turn.state() == TurnState::Finishing => {
+            endings::end_turn(state, key, None, Ending::Healthy, cx)
         }
-        let headless = session.may_go_headless();
-        if let Some(stop) = &mut session.stop {
-            stop.own_wait = OwnWait::None;
-            stop.orphaned |= !headless;
+        // What that turn would have gone on to do cannot be told.
+        Some(turn) if turn.origin() == Origin::Person => {
+            let shown = if turn.was_answered() { Progress::Acted } else { Progress::Unanswered };
+            hand_off::turn_showed(state, key, shown, true, cx);
         }
-        // The prompts that were to follow the continuation would run unseen on unfinished work.
-        if let Some(id) =
-            session.continuation().filter(|_| leaving == Leaving::Switch).map(|job| job.id.clone())
-        {
-            let following: Vec<_> =
-                session.prompts_after_stop().map(|job| job.id.clone()).collect();
-            for job in session.jobs.iter_mut().filter(|job| following.contains(&job.id)) {
-                job.set(JobState::Held(Hold::AfterFailure(id.clone())), cx.now);
-            }
-        }
-        if leaving == Leaving::Switch || leaving == Leaving::Exit && !headless {
-            stops::decline(session, Cancel::Left, cx);
-        }
+        _ => {}
+    }
+    let Some(session) = state.session_mut(key) else { return };
+    session.edit_conversation(|it| it.close(cx.now));
+    if session.queue().run().is_none() {
+        abandon_flight(session, cx);
+    }
+    native::lost(session);
+    let status = stops::open_status(session);
+    if let Some(it) =
+        session.stop_mut().filter(|stop| stop.is_open() && status == ContinuationStatus::Orphaned)
+    {
+        it.set_status(status);
+    }
+    if leaving == Leaving::Switch || leaving == Leaving::Exit && !session.may_go_headless() {
+        stops::abandon(session, Cancel::Left, cx);
     }
 }
 
 /// Deals with the job that was inside the harness when it closed.
 fn abandon_flight(session: &mut Session, cx: &Context) {
-    let was_retrying = session.running_turn().is_some_and(|turn| turn.stopped);
     drop_turn(session, cx);
-    let Some(job) = session.jobs.iter_mut().find(|job| job.is_in_flight()) else { return };
-    match job.state {
-        JobState::Sent => job.set(JobState::Held(Hold::NoReceipt), cx.now),
-        // Its prompt is in the conversation, and only the harness's retry was lost.
-        _ if was_retrying => {
-            job.set(JobState::Done, cx.now);
-            let job = job.clone();
-            stops::follow(session, Some(&job), cx);
-        }
-        _ => {
-            let id = job.id.clone();
-            let state = JobState::Failed("the session closed during its turn".to_owned());
-            jobs::give_up(session, &id, state, cx);
-        }
+    let Some(job) = session.queue_mut().in_flight_mut() else { return };
+    if job.is_sent() {
+        return job.put_on_hold(Hold::NoReceipt, cx.now);
     }
+    let (id, state) =
+        (job.id().clone(), JobState::Failed("the session closed during its turn".to_owned()));
+    stops::give_up(session, &id, state, cx);
 }
 
 /// Ends a turn whose ending we will never hear.
 pub fn drop_turn(session: &mut Session, cx: &Context) {
-    if let Some(turn) = session.turn.as_mut().filter(|turn| turn.ended.is_none()) {
-        turn.ended = Some(cx.now);
-        turn.report = None;
-        if !turn.stopped {
-            session.timeline.end(turn.active_at);
-        }
+    let was_stopped = session.turn_is_stopped();
+    let Some(turn) = session.turn_mut().filter(|turn| turn.is_live()) else { return };
+    turn.end(if was_stopped { End::Stopped } else { End::Interrupted }, cx.now);
+    let last_active = turn.active_at();
+    native::turn_ended(session);
+    if !was_stopped {
+        session.timeline_mut().end(last_active);
     }
 }

@@ -2,59 +2,69 @@
 
 use jiff::Timestamp;
 
-use super::{Response, presence, stops};
+use super::effect::{Block, Effect, Notice};
+use super::{endings, hand_off, native, presence, stops, transfer};
+use crate::core::continuation::{MARKER, can_go_on};
 use crate::core::{
-    Author, Cancel, Context, Fate, Hold, Job, JobId, JobState, Prompt, Session, SessionKey, Turn,
-    TurnId, World, messages, minutes, prompt_digest,
+    Author, Cancel, Context, ContinuationStatus, Ending, Hold, Job, JobId, Origin, Prompt, Session,
+    SessionKey, State, Stop, Turn, TurnId, minutes, prompt_digest,
 };
 
-const PAST_TURNS: usize = 8;
-
-impl World {
-    pub(super) fn admit(&mut self, key: &SessionKey, prompt: Prompt, cx: &Context) -> Response {
-        if self.sessions.get(key).is_none_or(|session| is_repeat(session, &prompt)) {
-            return Response::default();
-        }
-        self.accept_report(key, cx);
-        let own = (prompt.author == Author::Harness).then(|| self.judge_own_continuation(key, cx));
-        let Some(session) = self.sessions.get_mut(key) else { return Response::default() };
-        presence::open(session, false, cx);
-
-        let passed = match (own, echoed_job(session, &prompt)) {
-            (Some(judged), _) => {
-                super::own_continuation::conclude(session, &prompt.turn, judged, cx)
-            }
-            (None, Some(id)) => receive(session, &id, &prompt.turn, cx),
-            (None, None) => {
-                let by_person = take_message(session, &prompt, cx.now, cx);
-                let notice = by_person.then(|| self.hand_off(key, cx)).flatten();
-                return Response { block: None, notice };
-            }
-        };
-        if passed.is_err() && session.turn.as_ref().is_none_or(|turn| turn.id != prompt.turn) {
-            remember(session, prompt.turn);
-        }
-        Response { block: passed.err(), notice: None }
+pub fn admit(state: &mut State, key: &SessionKey, prompt: &Prompt, cx: &Context) -> Effect {
+    if state.session(key).is_none_or(|session| is_repeat(session, prompt)) {
+        return Effect::default();
     }
+    endings::accept_failure(state, key, cx);
+    let Some(session) = state.session_mut(key) else { return Effect::default() };
+    presence::open(session, false, cx);
+    let job = echoed_job(session, prompt);
+    let origin = origin_of(session, prompt);
+
+    // A notice may be a background agent's, and so belongs to the turn that waits for those.
+    let joins =
+        session.live_turn().is_some_and(|turn| turn.id().is_some() && *turn.id() == prompt.turn);
+    if session.live_turn().is_some_and(Turn::is_winding_down)
+        && (job.is_some() || origin != Origin::Notice)
+        && !joins
+    {
+        endings::end_turn(state, key, None, Ending::Healthy, cx);
+    }
+    let block = match job {
+        _ if origin == Origin::Native => native::screen(state, key, cx),
+        Some(id) => {
+            state.session_mut(key).and_then(|session| receive(session, &id, &prompt.turn, cx).err())
+        }
+        None => {
+            let notice = take_message(state, key, prompt, cx.now, cx);
+            return Effect { notice, ..Effect::default() };
+        }
+    };
+    let Some(session) = state.session_mut(key) else { return Effect::default() };
+    if block.is_some() && session.turn().is_none_or(|turn| *turn.id() != prompt.turn) {
+        session.edit_conversation(|it| it.remember_turn(prompt.turn.clone()));
+    } else if block.is_none() && origin == Origin::Native {
+        native::begin(session, prompt.turn.clone(), cx);
+    }
+    Effect::block(block)
 }
 
 /// Whether we have had this very event before.
 fn is_repeat(session: &Session, prompt: &Prompt) -> bool {
-    let Some(id) = &prompt.turn else { return false };
-    let same_turn = session.turn.as_ref().filter(|turn| turn.id == prompt.turn && turn.prompted);
+    let was_seen = |turn: &&Turn| *turn.id() == prompt.turn && turn.origin() != Origin::Unseen;
     // A new message can join a running turn under its id.
     let began_it = |turn: &Turn| {
-        let job = turn.job.as_ref().and_then(|id| session.job(id));
-        prompt.author == Author::Harness || job.is_some_and(|job| is_text_of(job, prompt))
+        let job = turn.job().and_then(|id| session.queue().job(id));
+        prompt.author == Author::Native || job.is_some_and(|job| is_text_of(job, prompt))
     };
-    session.past_turns.contains(id)
-        || same_turn.is_some_and(|it| it.ended.is_some() || began_it(it))
+    prompt.turn.is_some()
+        && (session.conversation().is_some_and(|it| it.is_past_turn(&prompt.turn))
+            || session.turn().filter(was_seen).is_some_and(|it| !it.is_live() || began_it(it)))
 }
 
 fn is_text_of(job: &Job, prompt: &Prompt) -> bool {
     match &prompt.author {
-        Author::Job(id) => job.id == *id,
-        _ => job.digest.as_ref().is_some_and(|digest| *digest == prompt_digest(&prompt.text)),
+        Author::Job(id) => job.id() == id,
+        _ => job.digest().is_some_and(|digest| digest == prompt_digest(&prompt.text)),
     }
 }
 
@@ -65,101 +75,113 @@ pub fn echoed_job(session: &Session, prompt: &Prompt) -> Option<JobId> {
     }
     // Continuations read alike, so their copies cannot be counted apart. Nobody types one.
     let may_return = |job: &Job| {
-        job.copies > 0 || job.is_continuation() && prompt.text.starts_with(messages::MARKER)
+        job.has_parked_copy() || job.is_continuation() && prompt.text.starts_with(MARKER)
     };
-    let copies = session.jobs.iter().filter(|job| may_return(job) && is_text_of(job, prompt));
-    copies.max_by_key(|job| job.state == JobState::Sent).map(|job| job.id.clone())
+    let copies =
+        session.queue().jobs().iter().filter(|job| may_return(job) && is_text_of(job, prompt));
+    copies.max_by_key(|job| job.is_sent()).map(|job| job.id().clone())
+}
+
+fn origin_of(session: &Session, prompt: &Prompt) -> Origin {
+    let is_automatic =
+        || session.conversation().is_some_and(|it| it.is_automatic(|| prompt_digest(&prompt.text)));
+    // A slash command that we queued may go on to submit a prompt of its own.
+    let is_our_command = || session.running_job().is_some_and(|job| is_text_of(job, prompt));
+    match prompt.author {
+        Author::Native => Origin::Native,
+        Author::Person if !is_automatic() && !is_our_command() => Origin::Person,
+        _ if session.settings().host.has_person() || is_automatic() => Origin::Notice,
+        _ => Origin::Script,
+    }
 }
 
 /// The harness's receipt. It may have parked the job for days, so the job is checked once more.
-pub fn receive(
-    session: &mut Session,
-    id: &JobId,
-    turn: &TurnId,
-    cx: &Context,
-) -> Result<(), String> {
-    let parked_since = session.job(id).map_or(cx.now, |job| session.free_since(job, cx.now));
-    let Some(job) = session.job_mut(id) else { return Err(messages::withheld(id, None)) };
-    job.copies = job.copies.saturating_sub(1);
-    if job.state == JobState::Sent && cx.elapsed(parked_since, minutes(30)) {
-        job.set(JobState::Held(Hold::NoReceipt), cx.now);
+fn receive(session: &mut Session, id: &JobId, turn: &TurnId, cx: &Context) -> Result<(), Block> {
+    let withheld = Block::Withheld(session.key().clone(), id.clone());
+    let parked_since =
+        session.queue().job(id).map_or(cx.now, |job| session.free_since(job, cx.now));
+    let interrupted_at = session.queue().continuation().and(session.stop()).map(Stop::at);
+    let Some(job) = session.job_mut(id) else { return Err(withheld) };
+    job.unpark();
+    // A turn that began ahead of it has been cut short, and that work comes first.
+    if job.is_sent() && interrupted_at > Some(job.since()) {
+        job.forgive_attempt();
+        job.requeue(None, cx.now);
     }
-    if job.state != JobState::Sent {
-        return Err(messages::withheld(id, Some(job)));
+    if job.is_sent() && cx.elapsed(parked_since, minutes(30)) {
+        job.put_on_hold(Hold::NoReceipt, cx.now);
     }
-    begin_turn(session, turn.clone(), cx.now).prompted = true;
-    run_job(session, id, cx);
+    if !job.is_sent() {
+        return Err(withheld);
+    }
+    start_job(session, id, turn.clone(), cx);
     Ok(())
 }
 
-/// Makes the running turn that of job `id`.
-pub fn run_job(session: &mut Session, id: &JobId, cx: &Context) {
+/// Begins the turn of job `id`.
+pub fn start_job(session: &mut Session, id: &JobId, turn: TurnId, cx: &Context) {
+    let (tokens, streak) = (session.tokens(), session.streak());
     let Some(job) = session.job_mut(id) else { return };
-    job.set(JobState::Running { approval: None }, cx.now);
-    let is_continuation = job.is_continuation();
-    if let Some(turn) = &mut session.turn {
-        turn.job = Some(id.clone());
+    job.start(tokens, cx.now);
+    let origin = if job.is_continuation() { Origin::Continuation } else { Origin::Queue };
+    session.begin_turn(turn, origin, cx.now);
+    if let Some(turn) = session.turn_mut() {
+        turn.assign(origin, Some(id.clone()));
     }
-    if is_continuation {
-        count_continuation(session);
-    }
-}
-
-/// Claims the stop for the running turn, and counts that turn towards the cap.
-pub fn count_continuation(session: &mut Session) {
-    session.streak = session.streak.saturating_add(1);
-    if let Some(turn) = &mut session.turn {
-        turn.counted = true;
-    }
-    if let Some(stop) = &mut session.stop {
-        stop.fate = Fate::Claimed;
+    if origin == Origin::Continuation {
+        let stop = session.stop().cloned();
+        session.edit_stop(|stop| stop.set_status(ContinuationStatus::Claimed));
+        session.edit_conversation(|it| {
+            it.set_streak(streak.saturating_add(1));
+            it.forget_stalled_agents(|agent| can_go_on(agent, stop.as_ref(), cx.now));
+        });
     }
 }
 
-/// A prompt that is none of ours begins a turn at `at`, or joins one. Returns whether it is a user
-/// message.
-pub fn take_message(session: &mut Session, prompt: &Prompt, at: Timestamp, cx: &Context) -> bool {
-    let joins =
-        session.running_turn().is_some_and(|turn| turn.id.is_some() && turn.id == prompt.turn);
-    if !joins {
-        let aside = prompt.author == Author::Machine && session.setup.attended;
-        let turn = begin_turn(session, prompt.turn.clone(), at);
-        (turn.prompted, turn.aside) = (true, aside);
+/// A prompt that is none of ours begins a turn at `at`, or joins one.
+pub fn take_message(
+    state: &mut State,
+    key: &SessionKey,
+    prompt: &Prompt,
+    at: Timestamp,
+    cx: &Context,
+) -> Option<Notice> {
+    let origin = origin_of(state.session(key)?, prompt);
+    let notice = (origin == Origin::Person).then(|| {
+        let moved_to = transfer::moved_to(state, key);
+        Notice { moved_to, ..hand_off::person_writes(state, key, at, cx) }
+    });
+    if origin == Origin::Person
+        && state.session(key)?.stop().is_some_and(|it| it.timing().lifts_at <= at)
+    {
+        transfer::take_back(state, key, cx);
     }
-    let by_person = prompt.author == Author::Person;
-    if by_person {
-        session.streak = 0;
-        stops::move_on(session, Cancel::Message, cx);
-    }
-    by_person
-}
-
-/// Begins a turn. A job whose turn had not ended goes on in the new one.
-pub fn begin_turn(session: &mut Session, id: TurnId, at: Timestamp) -> &mut Turn {
-    let mut job = None;
-    if let Some(previous) = session.turn.take() {
-        if previous.ended.is_none() {
-            session.timeline.end(previous.active_at);
-            job = previous.job;
+    let session = state.session_mut(key)?;
+    match session
+        .turn_mut()
+        .filter(|turn| turn.is_live() && turn.id().is_some() && *turn.id() == prompt.turn)
+    {
+        Some(turn)
+            if turn.origin() == Origin::Unseen
+                || origin == Origin::Person && turn.origin() == Origin::Notice =>
+        {
+            turn.assign(origin, None);
         }
-        remember(session, previous.id.filter(|previous| Some(previous) != id.as_ref()));
+        Some(_) => {}
+        None => session.begin_turn(prompt.turn.clone(), origin, at),
     }
-    session.turn.insert(Turn {
-        id,
-        since: at,
-        active_at: at,
-        ended: None,
-        prompted: false,
-        worked: job.is_some(),
-        job,
-        aside: false,
-        counted: false,
-        stopped: false,
-        report: None,
-    })
-}
-
-fn remember(session: &mut Session, id: TurnId) {
-    session.past_turns.extend(id);
-    session.past_turns.drain(..session.past_turns.len().saturating_sub(PAST_TURNS));
+    match origin {
+        Origin::Person => {
+            native::person_writes(session, cx);
+            stops::supersede(session, Cancel::Message, cx);
+            session.edit_conversation(|it| {
+                it.set_streak(0);
+                it.set_detour(None);
+                it.forget_stalled_agents(|_| true);
+            });
+        }
+        Origin::Native => native::take_over(session, cx),
+        _ => {}
+    }
+    notice
 }

@@ -1,158 +1,113 @@
-//! Claiming a job, and hearing from the resumer how the send went.
+//! Claiming a job, and hearing how the send went.
 
-use super::{jobs, presence, prompts, stops, warmup};
+use jiff::SignedDuration;
+
+use super::{fallback, runs, stops, transfer, warmup};
+use crate::core::continuation::{WARMUP_PROMPT, continuation_text};
 use crate::core::{
-    Cancel, Context, Delay, DelayCause, Ending, Fate, Hold, Job, JobId, JobState, Record, Run,
-    Session, SessionKey, Survey, Work, World, messages, prompt_digest, seconds,
+    Context, ContinuationStatus, Delay, DelayCause, Delivery, Fallback, Hold, Job, JobId, JobKind,
+    JobState, Run, SendRequest, Session, SessionKey, State, prompt_digest, seconds,
 };
 
 /// How long a harness may go on holding a session whose window has gone.
-const LINGERS: jiff::SignedDuration = seconds(70);
+const LINGERS: SignedDuration = seconds(70);
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Order {
-    pub job: JobId,
-    /// What to send, unless it is a queued prompt, whose text is already on disk.
-    pub text: Option<String>,
-    pub headless: bool,
-}
-
-/// What came of a [`Step`](super::Step).
-#[derive(Clone, Debug, PartialEq)]
-pub enum Delivery {
-    /// `window` is false if the window seems to have gone, though the harness holds the session.
-    Surveyed {
-        worktree: Option<String>,
-        window: bool,
-    },
-    /// The send was not attempted, for a reason that the user can mend.
-    NotSent(JobId, String),
-    /// The harness will not take the job, now or later.
-    Rejected(JobId, String),
-    Launched(JobId, u32),
-    /// Our headless run has exited. The ending is judged from its exit code and output.
-    Exited(Ending, Option<Box<Record>>),
-    Withdrawn {
-        job: JobId,
-        succeeded: bool,
-    },
-}
-
-pub fn claim(session: &mut Session, id: &JobId, headless: bool, cx: &Context) -> Option<Order> {
-    let text = match session.job(id)?.work {
-        Work::Continuation | Work::StandIn => Some(messages::continuation(session)),
-        Work::Warmup { .. } => Some(messages::WARMUP_PROMPT.to_owned()),
-        Work::Prompt { .. } => None,
+pub fn claim(
+    session: &mut Session,
+    id: &JobId,
+    headless: bool,
+    cx: &Context,
+) -> Option<SendRequest> {
+    if let Some(Fallback::Model(model)) = session.queue().job(id)?.fallback().cloned() {
+        fallback::set_out(session, model);
+    }
+    let text = match session.queue().job(id)?.kind() {
+        JobKind::Continuation | JobKind::NativeContinuation => {
+            Some(continuation_text(session, cx.now))
+        }
+        JobKind::Warmup { .. } => Some(WARMUP_PROMPT.to_owned()),
+        JobKind::Prompt { .. } | JobKind::Transfer { .. } => None,
     };
-    let tokens = session.tokens;
-    let job = session.job_mut(id)?;
-    job.set(JobState::Sent, cx.now);
-    job.attempts += 1;
-    job.digest = text.as_deref().map(prompt_digest).or(job.digest.take());
-    (job.forced, job.delay, job.tokens, job.withdrawn) = (false, None, tokens, false);
-    job.copies += u8::from(!headless);
-    if let Some(stop) = session.stop.as_mut().filter(|stop| stop.can_continue()) {
-        stop.fate = Fate::Claimed;
+    session.job_mut(id)?.claim(text.as_deref().map(prompt_digest), !headless, cx.now);
+    if let Some(it) = session.stop_mut().filter(|stop| stop.can_reopen()) {
+        it.set_status(ContinuationStatus::Claimed);
     }
+    session.queue_mut().give_way(false, cx.now);
     if headless {
-        session.run = Some(Run { job: id.clone(), process: None });
-        session.headless = true;
+        session.queue_mut().set_run(Some(Run { job: id.clone(), process: None }));
+        session.edit_conversation(|it| it.allow_headless());
     }
-    Some(Order { job: id.clone(), text, headless })
+    Some(SendRequest { job: id.clone(), text, headless })
 }
 
-/// A headless run's start is its receipt.
-pub fn launch(session: &mut Session, id: &JobId, cx: &Context) {
-    if session.job(id).is_some_and(|job| job.state == JobState::Sent) {
-        presence::drop_turn(session, cx);
-        prompts::begin_turn(session, None, cx.now).prompted = true;
-        prompts::run_job(session, id, cx);
-    }
-}
-
-impl World {
-    pub fn hear(&mut self, key: &SessionKey, delivery: Delivery, cx: &Context) {
-        let Some((session, within)) = self.enter(key, cx) else { return };
-        match delivery {
-            Delivery::Surveyed { worktree, window } => surveyed(session, worktree, window, cx),
-            Delivery::NotSent(id, why) => {
-                if let Some(job) = unclaim(session, &id) {
-                    job.attempts -= 1;
-                    if !warmup::pass(job, &format!("not sent: {why}"), cx) {
-                        job.set(JobState::Held(Hold::CannotSend(why)), cx.now);
-                    }
-                }
-            }
-            Delivery::Rejected(id, why) => {
-                if unclaim(session, &id).is_some() {
-                    jobs::give_up(session, &id, JobState::Failed(why), cx);
-                    stops::decline(session, Cancel::NotALimit, cx);
-                }
-            }
-            Delivery::Launched(job, process) => {
-                launch(session, &job, cx);
-                session.run = Some(Run { job, process: Some(process) });
-            }
-            Delivery::Exited(ending, record) => {
-                self.finish_run(key, ending, record.map(|it| *it), &within)
-            }
-            Delivery::Withdrawn { job, succeeded } => {
-                if let Some(job) = session.job_mut(&job) {
-                    job.withdrawn = true;
-                    job.copies = if succeeded { 0 } else { job.copies };
-                }
-            }
+pub fn take_delivery(state: &mut State, key: &SessionKey, delivery: Delivery, cx: &Context) {
+    let Some(session) = state.session_mut(key) else { return };
+    match delivery {
+        Delivery::Surveyed { worktree, window } => surveyed(session, worktree, window, cx),
+        Delivery::NotSent(id, why) => undelivered(state, key, &id, &why, false, cx),
+        Delivery::Rejected(id, why) => undelivered(state, key, &id, &why, true, cx),
+        Delivery::Launched(id, process) => runs::launched(session, id, process, cx),
+        Delivery::SessionMade(made) => runs::adopt(state, key, made, cx),
+        Delivery::Exited { ending, last_message, tail } => {
+            runs::exited(state, key, ending, last_message, tail.map(|it| *it), cx);
         }
-        self.settle(cx);
-    }
-
-    fn finish_run(
-        &mut self,
-        key: &SessionKey,
-        judged: Ending,
-        record: Option<Record>,
-        cx: &Context,
-    ) {
-        let Some(session) = self.sessions.get_mut(key) else { return };
-        let Some(run) = session.run.take() else { return };
-        let Some(turn) = session.running_turn().filter(|turn| turn.job.as_ref() == Some(&run.job))
-        else {
-            return;
-        };
-        if session.in_flight().is_none() {
-            return presence::drop_turn(session, cx);
+        Delivery::Withdrawn { job, succeeded } => {
+            session.edit_job(&job, |it| it.note_withdrawal(succeeded))
         }
-        // The transcript has the exact reset, and knows whether any work was done.
-        let record = record.filter(|record| record.active_at >= turn.since - seconds(1));
-        let record = record.filter(|record| record.active_at > session.read_to).unwrap_or_default();
-        session.tokens = record.tokens.or(session.tokens);
-        session.read_to = session.read_to.max(record.active_at);
-        let ending = match (judged, record.ending) {
-            (Ending::Failed { .. }, Some(recorded @ Ending::Failed { .. })) => recorded,
-            (judged, _) => judged,
-        };
-        self.end_turn(key, None, ending, cx);
+        Delivery::Measured { job, diffstat } => {
+            session.edit_job(&job, |it| it.note_changes(diffstat))
+        }
     }
 }
 
-fn surveyed(session: &mut Session, latest: Option<String>, window: bool, cx: &Context) {
-    if let Some(stop) = &mut session.stop {
-        let first = stop.worktree.take().map_or_else(|| latest.clone(), |it| it.first);
-        stop.worktree = Some(Survey { first, latest, at: cx.now });
+/// Undoes the claim of a job that never left.
+fn undelivered(
+    state: &mut State,
+    key: &SessionKey,
+    id: &JobId,
+    why: &str,
+    for_good: bool,
+    cx: &Context,
+) {
+    let Some(session) = state.session_mut(key) else { return };
+    if session.queue_mut().set_run(None).is_none() {
+        session.edit_job(id, Job::unpark);
     }
-    let is_due = session.continuation().is_some_and(|job| session.due(job) <= cx.now);
+    // A transfer is not claimed until its brief is written.
+    let was_leaving = |job: &&Job| job.is_sent() || job.is_scheduled() && job.fallback().is_some();
+    let Some(job) = session.queue().job(id).filter(was_leaving).cloned() else {
+        return;
+    };
+    if job.fallback().is_some() {
+        return fallback::turn_back(session, id, why, cx);
+    }
+    if !for_good {
+        session.edit_job(id, Job::forgive_attempt);
+    }
+    if warmup::pass(session, id, &format!("not sent: {why}"), cx)
+        || transfer::turn_back(state, key, id, why, cx)
+    {
+        return;
+    }
+    let Some(session) = state.session_mut(key) else { return };
+    if for_good {
+        return stops::give_up(session, id, JobState::Failed(why.to_owned()), cx);
+    }
+    session.edit_job(id, |job| job.put_on_hold(Hold::CannotSend(why.to_owned()), cx.now));
+    let status = stops::open_status(session);
+    if let Some(stop) = session.stop_mut().filter(|_| job.is_continuation()) {
+        stop.set_status(status);
+    }
+}
+
+fn surveyed(session: &mut Session, fingerprint: Option<String>, window: bool, cx: &Context) {
+    session.edit_stop(|stop| stop.note_worktree(fingerprint, cx.now));
+    let is_due = session.queue().continuation().is_some_and(|job| session.earliest(job) <= cx.now);
     let in_doubt = !window && is_due && session.is_open() && !session.may_go_headless();
     let doubt = Delay { until: cx.now + LINGERS, cause: DelayCause::NoWindow };
-    let not_yet_delayed = |job: &&mut Job| job.delay.is_none_or(|delay| delay.cause != doubt.cause);
-    if let Some(job) = session.continuation_mut().filter(not_yet_delayed).filter(|_| in_doubt) {
-        job.delay = Some(doubt);
+    let is_first_doubt =
+        |job: &&mut Job| in_doubt && job.delay().is_none_or(|it| it.cause != doubt.cause);
+    if let Some(job) = session.queue_mut().continuation_mut().filter(is_first_doubt) {
+        job.set_delay(Some(doubt));
     }
-}
-
-/// Undoes the claim of a job that never left. Returns the job, unless the user has dealt with it.
-fn unclaim<'a>(session: &'a mut Session, id: &JobId) -> Option<&'a mut Job> {
-    let was_headless = session.run.take().is_some();
-    let job = session.job_mut(id)?;
-    job.copies = job.copies.saturating_sub(u8::from(!was_headless));
-    (job.state == JobState::Sent).then_some(job)
 }

@@ -2,203 +2,222 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::sight::GRACE;
-use super::{Order, Reach, RunSight, Sight, Wait, presence, sending, warmup};
+use super::reconcile::{self, GRACE};
+use super::schedule::{self, Wait, Waiting};
+use super::{hand_off, lateness, presence, sending, settle, shared_limits, warmup};
 use crate::core::{
-    Context, Delay, DelayCause, Hold, Job, JobId, JobState, OwnWait, Session, SessionKey, Stop,
-    World, hours, minutes, seconds,
+    Activity, Context, Fallback, HandOff, Hold, Job, JobId, JobState, Reach, Session, SessionKey,
+    SessionSnapshot, State, Step, Turn, TurnState, minutes, seconds,
 };
 
 const RECEIPT_WAIT: SignedDuration = seconds(60);
-const LATE: SignedDuration = minutes(30);
-const NOTICE: SignedDuration = minutes(5);
 
-/// The longest wait between looks at the wall clock, which a sleep does not follow.
-const LONGEST_WAIT: SignedDuration = seconds(30);
+/// How often to look for something that rings no bell and may take hours.
+const SLOW_POLL: SignedDuration = seconds(30);
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    /// Wait this long at most, or until the state changes.
-    Wait(SignedDuration),
-    /// Take a fingerprint of the worktree, and look for the window.
-    Survey,
-    /// The job is claimed. Send it once the claim is on disk.
-    Send(Order),
-    /// Take this job's copies back from the harness.
-    Withdraw(JobId),
-    /// End our headless run, whose job is no longer wanted.
-    Terminate(u32),
-    Exit,
-}
+/// How often a job that waits for other sessions' jobs looks for itself, in case a bell was lost.
+const LINE_POLL: SignedDuration = minutes(10);
 
-impl World {
-    pub fn next_step(&mut self, key: &SessionKey, sight: &Sight, cx: &Context) -> Step {
-        self.look(key, sight, cx);
-        let Some((session, within)) = self.enter(key, cx) else { return Step::Exit };
-        time_out(session, sight, &within);
-        reopen_way(session, &sight.reach, &within);
-        self.settle(cx);
-        self.skip_needless_warmup(key, &within);
-        self.sessions.get_mut(key).into_iter().for_each(|it| judge_lateness(it, &within));
-        self.settle(cx);
-        let step = self.choose_step(key, sight, &within);
-        self.settle(cx);
-        match step {
-            Step::Wait(_) if !self.sessions[key].needs_resumer() => Step::Exit,
-            Step::Wait(span) => {
-                Step::Wait(span.clamp(SignedDuration::from_millis(1), LONGEST_WAIT))
-            }
-            step => step,
-        }
+pub fn next_step(
+    state: &mut State,
+    key: &SessionKey,
+    snapshot: &SessionSnapshot,
+    outer: &Context,
+) -> Step {
+    let Some(cx) = &state.session(key).map(|it| outer.within(it.settings())) else {
+        return Step::Exit;
+    };
+    reconcile::reconcile(state, key, snapshot, cx);
+    if let Some(session) = state.session_mut(key) {
+        time_out(session, snapshot, cx);
+        reopen_way(session, &snapshot.reach, cx);
     }
-
-    /// Whether the machine should be kept from idle sleep for this session.
-    pub fn should_stay_awake(&self, key: &SessionKey, cx: &Context) -> bool {
-        let soon = |session: &Session| {
-            session.head().is_some_and(|it| session.due(it) <= cx.now + hours(8))
-        };
-        let busy = self.sessions.get(key).is_some_and(|it| it.in_flight().is_some() || soon(it));
-        busy && cx.settings.keep_awake
+    settle::settle(state, outer);
+    warmup::skip_if_needless(state, key, cx);
+    if let Some(session) = state.session_mut(key) {
+        lateness::judge(session, cx);
     }
+    settle::settle(state, outer);
 
-    fn choose_step(&mut self, key: &SessionKey, sight: &Sight, cx: &Context) -> Step {
-        let session = &self.sessions[key];
-        if let Some(step) = chore(session) {
-            return step;
-        }
-        let Some(job) = session.head().filter(|_| session.in_flight().is_none()) else {
-            return Step::Wait(poll_interval(session, cx));
-        };
-        // A harness with no way in may not tell us that its turn has ended, either.
-        let overrides = job.forced && sight.reach == Reach::Sealed && session.run.is_none();
-        let waiting = self.waiting(session, job, cx).filter(|_| !overrides);
-        let id = job.id.clone();
-        let needs_survey =
-            job.is_continuation() && session.stop.as_ref().is_some_and(|it| is_stale(it, cx));
-        let closing =
-            sight.reach != Reach::Closed && session.closed.is_some_and(|at| !cx.elapsed(at, GRACE));
-        let pause = poll_interval(session, cx);
-
-        let Some(session) = self.sessions.get_mut(key) else { return Step::Exit };
-        let Some(job) = session.job_mut(&id) else { return Step::Exit };
-        if let Some(waiting) = waiting {
-            job.yielding = (waiting.why == Wait::Rank).then(|| job.yielding.unwrap_or(cx.now));
-            return Step::Wait(
-                waiting.until.map_or(pause, |at| at.duration_since(cx.now).min(pause)),
-            );
-        }
-        let obstacle = match &sight.reach {
-            _ if closing => return Step::Wait(SignedDuration::from_millis(200)),
-            _ if needs_survey => return Step::Survey,
-            Reach::Blocked(why) => why.clone(),
-            Reach::Sealed if !overrides => sealed(key),
-            reach => {
-                let headless = !matches!(reach, Reach::Inside { .. });
-                return sending::claim(session, &id, headless, cx).map_or(Step::Exit, Step::Send);
-            }
-        };
-        job.forced = false;
-        job.set(JobState::Held(Hold::NoWayIn(obstacle)), cx.now);
-        Step::Wait(GRACE)
+    let Some(session) = state.session(key).filter(|it| it.needs_resumer()) else {
+        return Step::Exit;
+    };
+    if let Some(chore) = chore(session) {
+        return chore;
     }
-}
-
-fn sealed(key: &SessionKey) -> String {
-    format!("{} offers no way into an open session; it goes when that closes", key.harness.label())
+    let question = shared_limits::next_question(state, session, cx.now);
+    if question.is_some_and(|at| at <= cx.now) {
+        let account = session.account();
+        state.account_mut(account).note_asked(cx.now);
+        return Step::AskUsage;
+    }
+    let waiting = match send(state, key, &snapshot.reach, cx) {
+        Ok(step) => return step,
+        Err(waiting) => waiting,
+    };
+    let Some(session) = state.session(key) else { return Step::Exit };
+    let hold_lifts = session.stop().and_then(|stop| match stop.hand_off() {
+        HandOff::Lifting(_, since) => Some(*since + hand_off::LIFTS_AFTER),
+        _ => None,
+    });
+    let until = [waiting.as_ref().and_then(|it| it.until), question, hold_lifts]
+        .into_iter()
+        .flatten()
+        .min();
+    Step::Wait { until, poll: poll_interval(session, waiting.as_ref(), cx) }
 }
 
 /// Work that comes before any send.
 fn chore(session: &Session) -> Option<Step> {
-    let unwanted =
-        session.run.as_ref().filter(|run| session.in_flight().is_none_or(|job| job.id != run.job));
-    if let Some(process) = unwanted.and_then(|run| run.process) {
-        Some(Step::Terminate(process))
-    } else if let Some(job) = session.jobs.iter().find(|job| job.needs_withdrawing()) {
-        Some(Step::Withdraw(job.id.clone()))
-    } else if session.report().is_some() {
-        Some(Step::Wait(SignedDuration::from_millis(40)))
+    let queue = session.queue();
+    let find = |needs: fn(&Job) -> bool| {
+        queue.jobs().iter().find(|job| needs(job)).map(|job| job.id().clone())
+    };
+    if queue.run().is_some_and(|run| queue.in_flight().is_none_or(|job| *job.id() != run.job)) {
+        Some(Step::Terminate)
+    } else if let Some(id) = find(Job::needs_withdrawing) {
+        Some(Step::Withdraw(id))
+    } else if session.turn().and_then(Turn::unconfirmed_failure).is_some() {
+        Some(Step::Wait { until: None, poll: Some(SignedDuration::from_millis(40)) })
+    } else if let Some(id) = find(Job::needs_measuring) {
+        Some(Step::Measure(id))
     } else {
-        session.stop.as_ref().is_some_and(Stop::needs_survey).then_some(Step::Survey)
+        session.stop().is_some_and(|stop| stop.worktree().is_none()).then_some(Step::Survey)
     }
 }
 
-/// Whether to survey again before the continuation goes.
-fn is_stale(stop: &Stop, cx: &Context) -> bool {
-    stop.worktree.as_ref().is_some_and(|it| cx.elapsed(it.at, seconds(1)))
+/// The step that sends the next job, or else what that job waits for, if there is one.
+fn send(
+    state: &mut State,
+    key: &SessionKey,
+    reach: &Reach,
+    cx: &Context,
+) -> Result<Step, Option<Waiting>> {
+    let session = state.session(key).ok_or(None)?;
+    let job = session
+        .queue()
+        .head()
+        .filter(|_| session.queue().in_flight().is_none())
+        .ok_or(None)?
+        .clone();
+    // A harness with no way in may not tell us that its turn has ended, either.
+    let overrides = job.is_forced() && *reach == Reach::Sealed && session.queue().run().is_none();
+    let is_busy = *reach == Reach::Inside(Activity::Busy) && job.is_prompt() && !job.is_forced();
+    let waiting = schedule::waiting(state, session, &job, cx)
+        .or(is_busy.then_some(Waiting { why: Wait::Turn, until: None }))
+        .filter(|_| !overrides);
+
+    let session = state.session_mut(key).ok_or(None)?;
+    if let Some(waiting) = waiting {
+        session.queue_mut().give_way(waiting.why == Wait::Rank, cx.now);
+        if let (Wait::QuietHours | Wait::Reserve | Wait::Reset, Some(until)) =
+            (&waiting.why, waiting.until)
+            && until > session.earliest(&job)
+        {
+            session.queue_mut().watch_until(until);
+        }
+        return Err(Some(waiting));
+    }
+    let closed_at = session.conversation().and_then(|it| it.closed_at());
+    let needs_survey = job.is_continuation()
+        && session
+            .stop()
+            .and_then(|stop| stop.worktree())
+            .is_some_and(|it| cx.elapsed(it.at, seconds(1)));
+    let obstacle = match reach {
+        _ if *reach != Reach::Closed && closed_at.is_some_and(|at| !cx.elapsed(at, GRACE)) => {
+            return Ok(Step::Wait { until: None, poll: Some(SignedDuration::from_millis(200)) });
+        }
+        _ if needs_survey => return Ok(Step::Survey),
+        _ if let Some(entry @ Fallback::Harness { .. }) = job.fallback() => {
+            return Ok(Step::Transfer(job.id().clone(), entry.clone()));
+        }
+        Reach::Blocked(why) => why.clone(),
+        Reach::Sealed if !overrides => {
+            format!(
+                "{} offers no way into an open session; it goes when that closes",
+                key.harness.label()
+            )
+        }
+        reach => {
+            let headless = !matches!(reach, Reach::Inside(_));
+            return sending::claim(session, job.id(), headless, cx).map(Step::Send).ok_or(None);
+        }
+    };
+    session.edit_job(job.id(), |job| job.put_on_hold(Hold::NoWayIn(obstacle), cx.now));
+    Err(None)
 }
 
-/// How soon to look again for what rings no bell.
-fn poll_interval(session: &Session, cx: &Context) -> SignedDuration {
-    let just_blocked =
-        |job: &Job| matches!(job.hold(), Some(Hold::NoWayIn(_))) && !cx.elapsed(job.since, NOTICE);
-    match session.in_flight() {
-        Some(job) if job.state == JobState::Sent => seconds(2),
-        Some(_) => GRACE,
-        None if session.jobs.iter().any(just_blocked) => GRACE,
-        None => LONGEST_WAIT,
-    }
+/// How soon to look again for what rings no bell. A job that only waits for a time needs no poll.
+fn poll_interval(
+    session: &Session,
+    waiting: Option<&Waiting>,
+    cx: &Context,
+) -> Option<SignedDuration> {
+    let queue = session.queue();
+    let of_turn =
+        session.live_turn().filter(|turn| *turn.state() == TurnState::Finishing).map(|turn| {
+            if cx.elapsed(turn.active_at(), seconds(3)) {
+                seconds(2)
+            } else {
+                SignedDuration::from_millis(100)
+            }
+        });
+    let of_jobs = queue.jobs().iter().filter_map(|job| match job.state() {
+        JobState::Sent => Some(seconds(2)),
+        JobState::Running { .. } if queue.run().is_some() => {
+            Some(SLOW_POLL.min(cx.settings.silent_after))
+        }
+        JobState::Running { .. } => Some(GRACE),
+        JobState::Held(Hold::NoWayIn(_) | Hold::BrokenSettings(_))
+            if !cx.elapsed(job.since(), minutes(5)) =>
+        {
+            Some(GRACE)
+        }
+        JobState::Held(Hold::NoWayIn(_) | Hold::BrokenSettings(_) | Hold::Editing(_)) => {
+            Some(SLOW_POLL)
+        }
+        _ => None,
+    });
+    let of_wait = waiting.and_then(|waiting| match waiting.why {
+        Wait::Turn if session.live_turn().is_none() => Some(seconds(2)),
+        Wait::Turn => Some(SLOW_POLL),
+        Wait::Slots | Wait::Worktree(_) => Some(LINE_POLL),
+        _ => None,
+    });
+    of_jobs.chain(of_turn).chain(of_wait).min()
 }
 
 /// Holds a job that the harness has not taken up, or whose headless run has gone silent.
-fn time_out(session: &mut Session, sight: &Sight, cx: &Context) {
-    let Some(job) = session.in_flight() else { return };
-    let hold = if let RunSight::Alive { last_output } = sight.run {
-        let active_at = sight.record.as_ref().map(|record| record.active_at).unwrap_or_default();
+fn time_out(session: &mut Session, snapshot: &SessionSnapshot, cx: &Context) {
+    let Some(job) = session.queue().in_flight() else { return };
+    let hold = if let Some(active_at) = snapshot.run_active_at {
         // A harness that waits out a limit by itself does so in silence.
-        let retry = session.live_stop().filter(|stop| stop.own_wait == OwnWait::Retry);
-        let heard = job
-            .since
-            .max(last_output)
-            .max(active_at)
-            .max(retry.map(|it| it.timing.ready_at).unwrap_or_default());
+        let retry = session.stop().filter(|stop| stop.native().holds_turn());
+        let heard: Timestamp =
+            active_at.max(retry.map(|it| it.timing().ready_at).unwrap_or_default());
         (cx.now.duration_since(heard) >= cx.settings.silent_after).then_some(Hold::Silent)
     } else {
-        let unheard = job.state == JobState::Sent
-            && cx.elapsed(session.free_since(job, cx.now), RECEIPT_WAIT);
-        unheard.then_some(Hold::NoReceipt)
+        (job.is_sent() && cx.elapsed(session.free_since(job, cx.now), RECEIPT_WAIT))
+            .then_some(Hold::NoReceipt)
     };
-    let id = job.id.clone();
-    if let (Some(hold), Some(job)) = (hold, session.job_mut(&id)) {
-        job.set(JobState::Held(hold), cx.now);
+    let id: JobId = job.id().clone();
+    if let Some(hold) = hold {
+        session.edit_job(&id, |job| job.put_on_hold(hold, cx.now));
         presence::drop_turn(session, cx);
     }
 }
 
 fn reopen_way(session: &mut Session, reach: &Reach, cx: &Context) {
-    if matches!(reach, Reach::Closed | Reach::Inside { .. }) {
-        let blocked =
-            session.jobs.iter_mut().filter(|job| matches!(job.hold(), Some(Hold::NoWayIn(_))));
-        blocked.for_each(|job| job.set(JobState::Scheduled, cx.now));
-    }
-}
-
-/// How long a job has been due with nobody there to send it.
-fn lateness(session: &Session, job: &Job, now: Timestamp) -> SignedDuration {
-    now.duration_since(session.due(job).max(job.asked).max(session.watched_to))
-}
-
-pub fn is_late(session: &Session, job: &Job, cx: &Context) -> bool {
-    !job.forced
-        && lateness(session, job, cx.now) > LATE.min(cx.settings.stale_after.max(NOTICE * 2))
-}
-
-/// A late job finds a user who may have moved on. It gives notice first, or is held.
-fn judge_lateness(session: &mut Session, cx: &Context) {
-    while let Some(job) = session.head().filter(|job| is_late(session, job, cx)) {
-        let (id, stale) =
-            (job.id.clone(), lateness(session, job, cx.now) > cx.settings.stale_after);
-        let Some(job) = session.job_mut(&id) else { return };
-        if warmup::pass(job, "missed: nothing was running at that time", cx) {
-            continue;
-        }
-        if stale {
-            job.set(JobState::Held(Hold::Stale), cx.now);
-        } else {
-            job.delay = Some(Delay { until: cx.now + NOTICE, cause: DelayCause::Late });
-        }
-    }
-    let is_watching = session.head().is_some_and(|job| session.due(job) <= cx.now);
-    if is_watching && cx.elapsed(session.watched_to, NOTICE) {
-        session.watched_to = cx.now;
+    let is_blocked = |job: &Job| matches!(job.hold(), Some(Hold::NoWayIn(_)));
+    if matches!(reach, Reach::Closed | Reach::Inside(_))
+        && session.queue().jobs().iter().any(is_blocked)
+    {
+        let queue = session.queue_mut();
+        queue
+            .jobs_mut()
+            .filter(|job| is_blocked(job))
+            .for_each(|job| job.enter(JobState::Scheduled, cx.now));
+        queue.watch_until(cx.now);
     }
 }

@@ -1,194 +1,263 @@
-//! Recording a stop, timing it, and giving it a continuation or taking that away.
+//! Recording a stop, and giving it a continuation or taking that away.
 
-use jiff::SignedDuration;
-
-use super::jobs;
+use super::timing::{self, Earlier};
 use crate::core::{
-    CAP, Cancel, Cause, Context, Failure, FailureKind, Fate, HandOff, Job, JobState, Moment,
-    OwnWait, Session, Stop, Timing, Turn, Work, hours, minutes, seconds,
+    AfterLimit, CAP, Cancel, Context, ContinuationStatus, DetourStage, Due, Failure, Hold, Host,
+    Job, JobId, JobKind, JobState, NativeEvent, Origin, Refusal, Scope, Session, Site, Standing,
+    Stop, Turn, minutes,
 };
 
-/// Records the latest turn's stop, or corrects it if that turn already has one. `refusals` is the
-/// number of attempts so far if the turn was a job that got no answer.
-pub fn record<'a>(
-    session: &'a mut Session,
-    failure: &Failure,
-    refusals: Option<u32>,
-    cx: &Context,
-) -> &'a mut Stop {
-    let same_limit = meets_the_same_limit(session);
-    let again =
-        session.turn.as_mut().is_some_and(|turn| std::mem::replace(&mut turn.stopped, true))
-            || same_limit;
-    let previous = session.stop.take().filter(|stop| !stop.lifted);
-    let known = previous.as_ref().and_then(Stop::reset);
-    let reset = match (failure.reset, known) {
-        (None, _) if again => known,
-        (Some(new), Some(known)) if refusals.is_some() && is_same_clock_time(new, known) => {
-            Some(known)
+/// Records the latest turn's stop, or corrects it if that turn already has one. `attempts` is the
+/// job's count so far, if the turn was a job that got no answer.
+pub fn record(session: &mut Session, failure: &Failure, attempts: Option<u32>, cx: &Context) {
+    let (same_turn, same_limit) = (session.turn_is_stopped(), meets_the_same_limit(session));
+    let mut refusal = refusal_of(session, failure, attempts, same_turn || same_limit, cx);
+    let number = session.turn().map_or(0, Turn::number);
+    match session.stop_mut().filter(|_| same_turn || same_limit) {
+        Some(stop) => {
+            let known = stop.refusal();
+            if same_limit
+                && known.site != Site::Subagents
+                && known.timing.ready_at > refusal.timing.ready_at
+            {
+                refusal = known.clone();
+            }
+            stop.correct(number, refusal);
         }
-        (new, _) => new,
-    };
-    let blind = failure.kind == FailureKind::UsageLimit && reset.is_none();
-    let waits = session.blind_waits;
-    session.blind_waits = if blind { waits.saturating_add(u8::from(!again)).max(1) } else { 0 };
-    let timing = timing(session, failure, reset, refusals, cx);
-
-    let prompts_itself = failure.kind == FailureKind::UsageLimit
-        && session.key.harness.continues_by_itself()
-        && session.is_open()
-        && session.setup.attended;
-    let fresh = Stop {
-        at: failure.at,
-        timing,
-        fate: Fate::Open,
-        lifted: false,
-        own_wait: if prompts_itself { OwnWait::Prompt } else { OwnWait::None },
-        hand_off: HandOff::None,
-        // A wait that the user has accepted stays accepted, as long as it is the same wait.
-        affirmed: previous
-            .as_ref()
-            .filter(|it| it.timing.cause.is_same_limit(timing.cause))
-            .and_then(|it| it.affirmed),
-        orphaned: !session.is_open() && !session.may_go_headless(),
-        provisional: false,
-        worktree: None,
-    };
-    let stop = match previous {
-        Some(same) if same_limit => {
-            let later = std::cmp::max_by_key(same.timing, timing, |timing| timing.ready_at);
-            Stop { timing: later, own_wait: fresh.own_wait, ..same }
-        }
-        Some(same) if again => {
-            let own_wait =
-                if same.own_wait == OwnWait::Retry { OwnWait::None } else { same.own_wait };
-            Stop { timing, own_wait, provisional: false, ..same }
-        }
-        // Nothing has happened since the stop that the job was waiting on.
-        Some(Stop { hand_off, orphaned, worktree, .. }) if refusals.is_some() => {
-            Stop { hand_off, orphaned, worktree, ..fresh }
-        }
-        _ => {
-            cancel_continuation(session, Cancel::Replaced, cx);
-            fresh
-        }
-    };
-    if let Some(job) = session.continuation_mut() {
-        job.due = stop.timing.ready_at;
+        None => replace(
+            session,
+            Stop::new(failure.at, number, refusal, open_status(session)),
+            attempts,
+            cx,
+        ),
     }
-    session.stop.insert(stop)
+    let window_waits = session.key().harness.traits().prompts_itself
+        && session.is_open()
+        && session.settings().host == Host::Terminal;
+    if window_waits && failure.is_limit() && matches!(failure.site, Site::Request | Site::WrapUp) {
+        session.edit_stop(|stop| stop.tell_native_wait(NativeEvent::Armed));
+    }
 }
 
 /// A notice that the harness submits while the session is stopped is refused too. That is no new
-/// stop, and undoes nothing that was decided about this one.
+/// stop, and it undoes nothing that was decided about this one.
 pub fn meets_the_same_limit(session: &Session) -> bool {
-    let is_refused_aside =
-        |turn: &Turn| turn.aside && turn.job.is_none() && !turn.worked && !turn.stopped;
-    session.live_stop().is_some() && session.turn.as_ref().is_some_and(is_refused_aside)
+    let is_refused_notice = |turn: &Turn| {
+        turn.origin() == Origin::Notice && turn.job().is_none() && !turn.was_answered()
+    };
+    session.stop().is_some()
+        && !session.turn_is_stopped()
+        && session.turn().is_some_and(is_refused_notice)
 }
 
-/// A reset that is late still says "resets 3pm" after 3pm, which would read as tomorrow's.
-fn is_same_clock_time(new: Moment, known: Moment) -> bool {
-    !new.exact && (new.at.duration_since(known.at) - hours(24)).abs() <= minutes(1)
-}
-
-fn timing(
-    session: &Session,
+fn refusal_of(
+    session: &mut Session,
     failure: &Failure,
-    reset: Option<Moment>,
-    refusals: Option<u32>,
+    attempts: Option<u32>,
+    is_repeat: bool,
     cx: &Context,
-) -> Timing {
-    let limit = failure.kind == FailureKind::UsageLimit;
-    let cause = if limit { Cause::Limit { reset } } else { Cause::Overload };
-    let after = |wait| Timing { cause, lifts_at: failure.at + wait, ready_at: failure.at + wait };
-    match reset.filter(|_| limit) {
-        Some(reset) if refusals.is_none() || reset.at > failure.at => {
-            Timing { cause, lifts_at: reset.at, ready_at: cx.settings.padded(reset) }
+) -> Refusal {
+    let known = session.stop().and_then(|stop| stop.timing().reset());
+    let failure =
+        Failure { reset: failure.reset.or(known.filter(|_| is_repeat)), ..failure.clone() };
+    let mut earlier = Earlier { reset: known, attempts, blind_waits: 0, streak: session.streak() };
+    session.edit_conversation(|it| match failure.is_limit() && failure.reset.is_none() {
+        true => earlier.blind_waits = it.count_blind_wait(!is_repeat),
+        false => it.clear_blind_waits(),
+    });
+    let scope = match &failure.scope {
+        // A subagent may have a model of its own.
+        Scope::Unstated(None) if failure.site != Site::Subagents => {
+            Scope::Unstated(session.model().map(str::to_lowercase))
         }
-        None if limit => {
-            let wait =
-                seconds(i64::from(cx.settings.blind_sec) << (session.blind_waits - 1).min(16));
-            after(wait.min(hours(7 * 24)))
+        stated => stated.clone(),
+    };
+    let refusal =
+        Refusal { site: failure.site, scope, timing: timing::after(&failure, &earlier, cx) };
+
+    // If a fallback model runs out too, what the session waits for is its own.
+    let own =
+        session.detour().filter(|it| failure.is_limit() && it.refusal.timing.ready_at > failure.at);
+    match own.map(|it| &it.refusal) {
+        Some(own)
+            if refusal.scope != Scope::Account || own.timing.ready_at > refusal.timing.ready_at =>
+        {
+            Refusal { site: refusal.site, ..own.clone() }
         }
-        _ => after(back_off(refusals.unwrap_or(u32::from(session.streak) + 1))),
+        _ => refusal,
     }
 }
 
-fn back_off(attempts: u32) -> SignedDuration {
-    minutes(match attempts {
-        0 | 1 => 1,
-        2 => 5,
-        _ => 20,
-    })
+pub fn open_status(session: &Session) -> ContinuationStatus {
+    match session.is_open() || session.may_go_headless() {
+        true => ContinuationStatus::Open,
+        false => ContinuationStatus::Orphaned,
+    }
 }
 
-/// Schedules the stop's continuation, if the session is armed or its queue makes it so. `cut_short`
-/// is the job whose turn it was.
+fn replace(session: &mut Session, mut stop: Stop, attempts: Option<u32>, cx: &Context) {
+    let unanswered = session.turn().is_none_or(|turn| !turn.was_answered());
+    if let Some(earlier) = session.stop() {
+        // A wait that the user has accepted stays accepted, as long as it is the same wait.
+        let same_wait = earlier.timing().cause.is_same_limit(stop.timing().cause);
+        if let Some(at) = earlier.accepted_at().filter(|_| same_wait) {
+            stop.accept(at);
+        }
+        if attempts.is_some() || unanswered && earlier.is_transferred() {
+            stop.inherit(earlier);
+        }
+    }
+    if let Some(detour) =
+        session.detour().filter(|it| it.stage == DetourStage::Active && stop.is_limit())
+    {
+        stop.note_fallback(detour.tried, Some(format!("{} met a limit too", detour.model)));
+        session.edit_conversation(|it| it.end_detour());
+    }
+    if attempts.is_none() {
+        cancel_continuation(session, Cancel::Replaced, cx);
+    }
+    session.edit_conversation(|it| it.set_stop(Some(stop)));
+}
+
+/// Schedules the stop's continuation, if the session is armed or has work queued. `cut_short` is
+/// the job whose turn it was.
 pub fn follow(session: &mut Session, cut_short: Option<&Job>, cx: &Context) {
-    let has_prompts_due = || session.prompts_after_stop().any(|job| job.delay.is_none());
+    let has_prompts = session.queue().jobs().iter().any(|job| job.is_prompt() && job.is_waiting());
     let wanted = session.armed().is_some()
-        || cut_short.is_some_and(|job| job.follow_up)
-        || has_prompts_due();
-    let exists = session.continuation().is_some();
-    let Some(stop) =
-        session.stop.as_mut().filter(|stop| stop.fate == Fate::Open && wanted && !exists)
-    else {
+        || has_prompts
+        || cut_short.is_some_and(|job| job.after_limit() == AfterLimit::Continue);
+    // A stop that we find in an old transcript, from before we knew the session, is no news.
+    let is_history = |stop: &Stop| {
+        stop.accepted_at().is_none()
+            && stop.at() < session.created() - minutes(1)
+            && stop.is_long_past(cx.now)
+    };
+    let Some(stop) = session.stop().filter(|it| wanted && it.is_open() && !is_history(it)) else {
         return;
     };
-    if session.streak >= CAP {
-        stop.fate = Fate::Capped;
-        return;
+    let (due, asked) = (Due::At(stop.timing().ready_at), stop.accepted_at().unwrap_or(stop.at()));
+    if let Some(job) = session.queue_mut().continuation_mut() {
+        return job.make_ours();
     }
-    let due = stop.timing.ready_at;
-    let part = cut_short.map_or(0, |job| job.part).max(session.streak).saturating_add(1);
-    jobs::add(session, Work::Continuation, due, cx).part = part;
+    if session.streak() >= CAP {
+        return session.edit_stop(|stop| stop.set_status(ContinuationStatus::Capped));
+    }
+    let mut last_part = session.queue().jobs().iter().filter(|job| {
+        *job.state() == JobState::CutShort && session.turn().and_then(Turn::job) == Some(job.id())
+    });
+    let before = cut_short.or(last_part.next_back());
+    let part = before.map_or(0, Job::part).max(session.streak()).saturating_add(1);
+    let job = Job::new(session.unused_job_id(cx.now), JobKind::Continuation, due, cx.now)
+        .asked_at(asked.min(cx.now))
+        .as_part(part, before.map(|job| job.id().clone()));
+    session.queue_mut().add(job);
+}
+
+/// A continuation that the model never answered does not count towards the cap.
+pub fn uncount_if_refused(session: &mut Session) {
+    if session.live_turn().is_some_and(|turn| turn.counts_towards_cap() && !turn.was_answered()) {
+        let streak = session.streak().saturating_sub(1);
+        session.edit_conversation(|it| it.set_streak(streak));
+    }
 }
 
 /// The user does not want this stop continued, by us or by the harness.
 pub fn decline(session: &mut Session, why: Cancel, cx: &Context) {
     let cancelled = cancel_continuation(session, why, cx);
-    if let Some(stop) = session.stop.as_mut().filter(|stop| cancelled || stop.fate == Fate::Open) {
-        stop.fate = Fate::Declined;
+    if let Some(stop) = session.stop_mut().filter(|stop| cancelled || stop.is_open()) {
+        stop.set_status(ContinuationStatus::Declined);
     }
 }
 
-pub fn cancel_own_wait(session: &mut Session, cx: &Context) {
-    decline(session, Cancel::WaitCancelled, cx);
-    session.stop.iter_mut().for_each(|stop| stop.own_wait = OwnWait::None);
+/// The user has left the interrupted work. The prompts that were to follow it would run unseen on
+/// unfinished work, so they are held.
+pub fn abandon(session: &mut Session, why: Cancel, cx: &Context) {
+    if let Some(id) = unreceived_continuation(session) {
+        hold_prompts(session, &Hold::AfterFailure(id), cx);
+    }
+    decline(session, why, cx);
 }
 
-/// The conversation has gone on, so there is nothing left to continue.
-pub fn move_on(session: &mut Session, why: Cancel, cx: &Context) {
-    cancel_continuation(session, why, cx);
-    if let Some(stop) = session.stop.as_mut().filter(|stop| stop.fate != Fate::Claimed) {
-        stop.fate = Fate::MovedOn;
+/// Ends a job badly, and holds the prompts behind it, which counted on its work.
+pub fn give_up(session: &mut Session, id: &JobId, state: JobState, cx: &Context) {
+    let failed = matches!(state, JobState::Failed(_));
+    session.edit_job(id, |job| job.enter(state, cx.now));
+    hold_prompts(session, &Hold::AfterFailure(id.clone()), cx);
+    if failed && session.queue().continuation().is_none() {
+        let was_sent =
+            |stop: &&mut Stop| stop.is_open() || stop.status() == ContinuationStatus::Claimed;
+        if let Some(stop) = session.stop_mut().filter(was_sent) {
+            stop.set_status(ContinuationStatus::Failed);
+        }
     }
 }
 
-/// The model has answered, so the limit no longer applies.
-pub fn lift(session: &mut Session, cx: &Context) {
-    // What the user declined stays declined, whatever the settings say of unarmed sessions.
-    if session.stop.as_ref().is_some_and(|stop| stop.fate != Fate::Declined) {
-        move_on(session, Cancel::MovedOn, cx);
+/// Holds every waiting prompt, unless the user already has.
+pub fn hold_prompts(session: &mut Session, hold: &Hold, cx: &Context) {
+    for job in session.queue_mut().jobs_mut().filter(|job| job.is_prompt() && job.is_waiting()) {
+        let hold = hold.clone();
+        match job.hold() {
+            Some(Hold::User | Hold::Editing(Some(_))) => {}
+            Some(Hold::Editing(None)) => {
+                job.put_on_hold(Hold::Editing(Some(Box::new(hold))), cx.now)
+            }
+            _ => job.put_on_hold(hold, cx.now),
+        }
     }
-    if let Some(stop) = &mut session.stop {
-        (stop.lifted, stop.provisional) = (true, false);
+}
+
+/// Another prompt has come, so there is nothing left to continue.
+pub fn supersede(session: &mut Session, why: Cancel, cx: &Context) {
+    let cancelled = cancel_continuation(session, why, cx);
+    if let Some(stop) = session.stop_mut() {
+        let is_decided =
+            matches!(stop.status(), ContinuationStatus::Claimed | ContinuationStatus::Declined);
+        if cancelled || !is_decided {
+            stop.set_status(ContinuationStatus::Superseded);
+        }
     }
-    session.blind_waits = 0;
-    session.jobs.iter_mut().for_each(|job| job.delay = None);
+}
+
+/// The model has answered in the latest turn, so the limit no longer applies to this session.
+pub fn answered(session: &mut Session, cx: &Context) {
+    let Some(turn) = session.turn() else { return };
+    let (origin, has_job) = (turn.origin(), turn.job().is_some());
+    let Some(site) = session.stop().map(|stop| stop.refusal().site) else { return };
+    if origin == Origin::Notice && !has_job {
+        // The model has dealt with the notice, which does not finish the interrupted work.
+        if site != Site::Subagents {
+            session.edit_stop(|stop| stop.lift_early(cx.now));
+        }
+    } else {
+        supersede(session, Cancel::MovedOn, cx);
+        session.edit_stop(|stop| {
+            if origin == Origin::Person && stop.status() == ContinuationStatus::Superseded {
+                stop.set_status(ContinuationStatus::TakenUp);
+            }
+            stop.set_standing(Standing::Over);
+        });
+    }
+    session.edit_conversation(|it| it.clear_blind_waits());
+    session.queue_mut().jobs_mut().for_each(|job| job.set_delay(None));
 }
 
 /// The transcript shows that what a hook made look like a limit was none.
 pub fn retract(session: &mut Session, cx: &Context) {
-    if session.stop.take_if(|stop| stop.provisional).is_some() {
+    if session.stop().is_some_and(|stop| stop.standing() == Standing::Provisional) {
+        session.edit_conversation(|it| it.set_stop(None));
         cancel_continuation(session, Cancel::NotALimit, cx);
     }
 }
 
-/// Cancels the continuation that has not reached the model, and says whether there was one.
+/// The continuation that has not reached the model.
+fn unreceived_continuation(session: &Session) -> Option<JobId> {
+    let unreceived = |job: &&Job| job.is_continuation() && (job.is_waiting() || job.is_sent());
+    session.queue().jobs().iter().find(unreceived).map(|job| job.id().clone())
+}
+
+/// Says whether there was one to cancel.
 fn cancel_continuation(session: &mut Session, why: Cancel, cx: &Context) -> bool {
-    let unreceived = |job: &&mut Job| job.is_waiting() || job.state == JobState::Sent;
-    let job = session.jobs.iter_mut().filter(|job| job.is_continuation()).find(unreceived);
-    job.map(|job| job.set(JobState::Cancelled(why), cx.now)).is_some()
+    let Some(id) = unreceived_continuation(session) else { return false };
+    session.edit_job(&id, |job| job.enter(JobState::Cancelled(why), cx.now));
+    true
 }

@@ -1,77 +1,82 @@
 //! Opening a usage window early with the smallest possible request.
 
-use super::{Caller, Reply, jobs, orders};
+use super::effect::{Effect, Reply};
+use super::{daily, queueing};
 use crate::core::{
-    Cancel, Context, Ending, FailureKind, Job, JobId, JobState, Moment, Session, SessionKey, Work,
-    World, messages, parse,
+    Caller, Cancel, Context, Due, Ending, Job, JobId, JobKind, JobState, Moment, Repeat,
+    RunSettings, Session, SessionKey, State, text,
 };
 
 /// The windows that a warm-up opens last five hours. A weekly one is nearly always open.
 const SHORT_WINDOW_MINUTES: u32 = 12 * 60;
 
-impl World {
-    /// Schedules a warm-up in the session that stands for them, in place of one at the same time.
-    pub fn warm_up(
-        &mut self,
-        key: &SessionKey,
-        at: Moment,
-        daily: bool,
-        caller: Caller,
-        cx: &Context,
-    ) -> Result<Reply, String> {
-        orders::check_ahead(at, cx)?;
-        let session = self.sessions.get_mut(key).ok_or("The session is not known.")?;
-        for job in session.jobs.iter_mut().filter(|job| job.is_waiting() && job.due == at.at) {
-            job.set(JobState::Cancelled(Cancel::User), cx.now);
-        }
-        let daily = daily.then(|| (cx.zone)().to_datetime(at.at).time());
-        let id =
-            jobs::add(session, Work::Warmup { daily, last_result: None }, at.at, cx).id.clone();
-        self.settle(cx);
-        let (session, job) = self.find_job(id.as_str())?;
-        Ok(Reply { text: messages::job_line(self, session, job, caller.command, cx), prompt: None })
+/// Schedules a warm-up in its account's queue, in place of one at the same time.
+pub fn schedule(
+    state: &mut State,
+    key: SessionKey,
+    settings: RunSettings,
+    at: Moment,
+    daily: bool,
+    caller: Caller,
+    cx: &Context,
+) -> Result<Effect, String> {
+    queueing::check_ahead(at, cx)?;
+    let mut session =
+        state.remove(&key).unwrap_or_else(|| Session::new(key, settings.clone(), None, cx.now));
+    session.set_settings(settings);
+    for job in
+        session.queue_mut().jobs_mut().filter(|job| job.is_waiting() && job.due().time() == at.at)
+    {
+        job.enter(JobState::Cancelled(Cancel::User), cx.now);
     }
+    let repeat = daily.then(|| Repeat {
+        at: cx.zone_of(session.settings()).to_datetime(at.at).time(),
+        new_session: false,
+    });
+    let id = session.unused_job_id(cx.now);
+    let job = Job::new(id.clone(), JobKind::Warmup { last_result: None }, Due::At(at.at), cx.now);
+    session.queue_mut().add(job.repeating(repeat));
+    state.insert(session);
+    Ok(Effect::reply(Reply::Job(id), caller))
+}
 
-    pub(super) fn skip_needless_warmup(&mut self, key: &SessionKey, cx: &Context) {
-        let Some(session) = self.sessions.get_mut(key).filter(|_| key.is_warmup()) else { return };
-        let account = self.accounts.get(&session.account());
-        let open = account.and_then(|account| {
-            account.open_windows(cx.now).find(|window| window.minutes <= SHORT_WINDOW_MINUTES)
-        });
-        let Some(window) = open else { return };
-        let result =
-            format!("skipped: a window was open until {}", messages::time(window.resets_at, cx));
-        for job in &mut session.jobs {
-            if job.state == JobState::Scheduled && job.due <= cx.now && !job.forced {
-                pass(job, &result, cx);
-            }
-        }
+pub fn skip_if_needless(state: &mut State, key: &SessionKey, cx: &Context) {
+    let Some(session) = state.session(key).filter(|_| key.is_warmup()) else { return };
+    let windows = state.account_of(session).into_iter().flat_map(|it| it.open_windows(cx.now));
+    let Some(window) = windows.into_iter().find(|it| it.minutes <= SHORT_WINDOW_MINUTES) else {
+        return;
+    };
+    let result = format!("skipped: a window was open until {}", text::time(window.resets_at, cx));
+    let is_due = |job: &&Job| job.is_scheduled() && job.due().time() <= cx.now && !job.is_forced();
+    let due: Vec<_> =
+        session.queue().jobs().iter().filter(is_due).map(|job| job.id().clone()).collect();
+    let Some(session) = state.session_mut(key) else { return };
+    for id in due {
+        pass(session, &id, &result, cx);
     }
 }
 
 /// A warm-up is never retried: it is of use at its time or not at all.
 pub fn conclude(session: &mut Session, id: &JobId, ending: &Ending, cx: &Context) {
-    let Some(job) = session.job_mut(id) else { return };
     let Ending::Failed { failure, .. } = ending else {
-        pass(job, "opened a window", cx);
+        pass(session, id, "opened a window", cx);
         return;
     };
-    pass(job, &format!("refused: {}", failure.message), cx);
-    if job.is_finished() && failure.kind != FailureKind::UsageLimit {
-        job.state = JobState::Failed(failure.message.clone());
+    pass(session, id, &format!("refused: {}", failure.message), cx);
+    if let Some(job) = session.job_mut(id).filter(|job| job.is_finished() && !failure.is_limit()) {
+        job.enter(JobState::Failed(failure.message.clone()), cx.now);
     }
 }
 
-/// If `job` is a warm-up, notes its result and ends it or moves it to the next day.
-pub fn pass(job: &mut Job, result: &str, cx: &Context) -> bool {
-    let Work::Warmup { daily, last_result } = &mut job.work else { return false };
-    *last_result = Some(result.to_owned());
-    match daily.and_then(|time| parse::next_occurrence(time, cx.now, &(cx.zone)())) {
-        Some(next) => {
-            (job.due, job.attempts) = (next, 0);
-            job.set(JobState::Scheduled, cx.now);
-        }
-        None => job.set(JobState::Done, cx.now),
+/// If job `id` is a warm-up, notes its result, ends it or moves it to the next day, and returns true.
+pub fn pass(session: &mut Session, id: &JobId, result: &str, cx: &Context) -> bool {
+    let Some(job) = session.job_mut(id).filter(|job| job.is_warmup()) else { return false };
+    job.note_warmup_result(result);
+    if job.repeat().is_some() {
+        job.forgive_attempt();
+        daily::skip_to_next(session, id, cx);
+    } else {
+        job.enter(JobState::Done, cx.now);
     }
     true
 }

@@ -1,16 +1,20 @@
 //! What a limited session carries on with.
 
 use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use toml_edit::{InlineTable, Value};
 
 use super::values::{self, shown};
 use crate::core::Harness;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
 pub enum Fallback {
     /// The same session, on another model.
+    #[strum(to_string = "{0}")]
     Model(String),
     /// A new session in another harness. `mode` is that harness's own name for its permissions.
+    #[strum(to_string = "{harness}")]
     Harness { harness: Harness, mode: String, model: Option<String> },
 }
 

@@ -1,18 +1,21 @@
-//! Claude Code's hook events and their answers. Events named `Mod…` come from our own mod.
+//! Claude Code's hook events. Those named `Mod…` come from our own mod.
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::coded_failure;
+use super::transcript::{self, author, is_wait_cancelled};
 use super::wake::{self, Wake};
-use crate::core::{Author, Ending, Event, Leaving, Profile, Session, UsageWindow, parse};
-use crate::harness::{Answer, Heard, Outcome, Seen, What, percent};
+use super::{answers, failure, registry, rights};
+use crate::core::{
+    Author, Ending, Event, Failure, Host, JobId, Leaving, Profile, Prompt, Site, StalledAgent,
+};
+use crate::harness::hook_input::{HookAction, HookInput, SessionDetails};
+use crate::harness::output::{fresh_failure, own_zone};
 use crate::os;
-use crate::store::Store;
 
 const DID_NOT_RUN: &str = "Automatic continue did not run";
 const DROPPED: &str = "Prompt dropped by a hook";
@@ -30,6 +33,7 @@ struct Payload {
     transcript_path: Option<Utf8PathBuf>,
     prompt_id: Option<String>,
     permission_mode: Option<String>,
+    model: Option<String>,
     effort: Option<Effort>,
     agent_id: Option<String>,
     agent_type: Option<String>,
@@ -38,6 +42,8 @@ struct Payload {
     prompt: String,
     error: Option<String>,
     last_assistant_message: Option<String>,
+    background_tasks: Vec<Task>,
+    session_crons: Vec<Cron>,
     file_path: Option<Utf8PathBuf>,
     /// Cursor runs Claude Code's hooks too, with its own payload.
     cursor_version: Option<IgnoredAny>,
@@ -45,11 +51,25 @@ struct Payload {
     dropped: Option<String>,
     since_cause_ms: f64,
     rate_limits: Vec<RateLimit>,
+    job: Option<JobId>,
 }
 
 #[derive(Deserialize)]
 struct Effort {
     level: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Task {
+    id: String,
+    r#type: String,
+    status: String,
+}
+
+#[derive(Deserialize)]
+struct Cron {
+    prompt: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -60,165 +80,136 @@ struct RateLimit {
     resets_at: Option<Timestamp>,
 }
 
-pub fn window(kind: &str, used: f64, resets_at: Timestamp) -> Option<UsageWindow> {
-    let minutes = match kind {
-        "five_hour" => 5 * 60,
-        "seven_day" => 7 * 24 * 60,
-        _ => return None,
-    };
-    Some(UsageWindow { minutes, used_percent: percent(used), resets_at })
-}
-
-pub fn profile(permission_mode: Option<String>) -> Profile {
-    let asks = permission_mode
-        .as_deref()
-        .map(|mode| matches!(mode, "default" | "manual" | "acceptEdits" | "plan"));
-    Profile { permission_mode, asks, ..Profile::default() }
-}
-
-/// Whether a notice says that the user ended Claude Code's own wait, by Esc or by moving the session
-/// away. It says much the same when Claude Code exits or relaunches, which other events tell better.
-pub fn is_wait_cancelled(notice: &str) -> bool {
-    notice
-        .strip_prefix("Automatic continue cancelled")
-        .is_some_and(|why| !why.starts_with(" · Claude Code "))
-}
-
-/// Who wrote a prompt. The payload does not say, so the text must.
-pub fn author(text: &str, attended: bool) -> Author {
-    let wrappers = [
-        "<task-notification>",
-        "<system-reminder>",
-        "<teammate-message",
-        "<channel ",
-        "<cross-session",
-    ];
-    if wrappers.iter().any(|tag| text.starts_with(tag)) {
-        wake::job_in(text).map_or(Author::Machine, Author::Job)
-    } else if text.starts_with("Your claude.ai usage") && text.contains("Continue the task") {
-        Author::Harness
-    } else if attended {
-        Author::Person
-    } else {
-        Author::Machine
-    }
-}
-
-pub fn parse(input: &[u8]) -> Result<Option<Heard>> {
-    let it: Payload = serde_json::from_slice(input)?;
-    let name = it.hook_event_name;
-    if it.cursor_version.is_some() || it.agent_id.is_some() && name != "PermissionRequest" {
+pub fn parse(input: &[u8]) -> Result<Option<HookInput>> {
+    let mut it: Payload = serde_json::from_slice(input)?;
+    let name = std::mem::take(&mut it.hook_event_name);
+    // Copilot CLI runs the hooks in a project's Claude Code settings too.
+    let is_foreign = it.cursor_version.is_some() || os::variable("COPILOT_CLI").is_some() && os::variable("CLAUDE_PID").is_none();
+    let is_agents = it.agent_id.is_some();
+    if is_foreign || is_agents && !matches!(name.as_str(), "PermissionRequest" | "StopFailure") {
         return Ok(None);
     }
-    let attended = os::variable("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|flag| flag != "0");
-    let turn = it.prompt_id;
-    let what = match name.as_str() {
-        "SessionStart" if it.source.as_deref() == Some("compact") => What::Question,
-        "SessionStart" => What::Event(Event::Opened { by_user: attended }),
-        "SessionEnd" => What::Event(Event::Closed(match it.reason.as_deref() {
+    let process = os::variable("CLAUDE_PID").and_then(|pid| pid.parse().ok());
+    let host = host(process);
+    let facts = facts(&name, &mut it);
+    let Some(action) = action(&name, &mut it, host) else { return Ok(None) };
+    let own_profile = Profile {
+        model: it.model.filter(|_| !name.starts_with("Mod")),
+        effort: it.effort.and_then(|effort| effort.level),
+        agent: it.agent_type,
+        ..rights::profile(it.permission_mode)
+    };
+    let details = SessionDetails {
+        directory: os::variable("CLAUDE_PROJECT_DIR").map(Into::into),
+        working_in: it.cwd.filter(|_| !is_agents),
+        transcript: it.transcript_path,
+        profile: if is_agents { Profile::default() } else { own_profile },
+        process,
+        host: Some(host),
+    };
+    Ok(Some(HookInput { name, session: it.session_id, action, details, facts }))
+}
+
+/// A script's run that an editor's terminal starts is marked as attended too. Only its arguments show
+/// that it will end.
+fn host(process: Option<u32>) -> Host {
+    let is_attended = os::variable("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|flag| flag != "0");
+    let is_one_run = || {
+        let arguments = process.and_then(os::arguments_of).unwrap_or_default();
+        arguments.iter().any(|it| it == "-p" || it == "--print") && !arguments.iter().any(|it| it.starts_with("--input-format"))
+    };
+    match os::variable("CLAUDE_CODE_ENTRYPOINT").as_deref() {
+        None | Some("cli") if is_attended => Host::Terminal,
+        _ if is_attended && !is_one_run() => Host::App,
+        _ if process.is_some_and(|it| registry::is_background(&rights::PROGRAM.config_dir(), it)) => Host::App,
+        _ => Host::Script,
+    }
+}
+
+fn facts(name: &str, it: &mut Payload) -> Vec<Event> {
+    let windows = it.rate_limits.iter().filter_map(|it| failure::window(&it.kind, it.percent_used, it.resets_at?));
+    let windows: Vec<_> = windows.collect();
+    let ticks: Vec<_> = it.session_crons.drain(..).filter_map(|cron| cron.prompt).collect();
+    let facts = [
+        (!windows.is_empty()).then_some(Event::Usage(windows)),
+        (!ticks.is_empty()).then_some(Event::AutomaticPrompts(ticks)),
+        it.last_assistant_message.take_if(|_| name == "Stop").map(Event::Said),
+        (it.source.as_deref() == Some("fork")).then_some(Event::Forked(None)),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+fn action(name: &str, it: &mut Payload, host: Host) -> Option<HookAction> {
+    let (turn, prompt) = (it.prompt_id.take(), std::mem::take(&mut it.prompt));
+    let event = match name {
+        "SessionStart" if it.source.as_deref() == Some("compact") => return Some(HookAction::Question),
+        "SessionStart" => Event::Opened { by_user: host.has_person() },
+        "SessionEnd" => Event::Closed(match it.reason.as_deref() {
             Some("prompt_input_exit") => Leaving::Exit,
             Some("clear" | "resume" | "logout") => Leaving::Switch,
             _ => Leaving::Vanished,
-        })),
-        "UserPromptSubmit" if let Some(truth) = wake::last_word_in(&it.prompt) => {
-            What::Answered(blocked(&name, truth))
+        }),
+        "UserPromptSubmit" if let Some(truth) = wake::last_word_in(&prompt) => {
+            return Some(HookAction::Answered(answers::blocked(name, truth)));
         }
         "UserPromptSubmit" => {
-            let author = author(&it.prompt, attended);
-            What::submitted(it.prompt, author, turn)
+            let author = author(&prompt, host.has_person());
+            return Some(HookAction::submitted(prompt, author, turn));
         }
-        "PermissionRequest" => What::Event(Event::Approval { pending: true }),
-        "Stop" => What::Event(Event::Ended { turn, ending: Ending::Healthy }),
-        "StopFailure" => {
-            let (code, message) =
-                (it.error.unwrap_or_default(), it.last_assistant_message.unwrap_or_default());
-            let failure = coded_failure(&code, &message, Timestamp::now());
-            What::Event(Event::Failing { turn, failure, ends_turn: true })
-        }
-        "FileChanged" if it.file_path.as_deref().is_some_and(Wake::is_ours) => What::Question,
-        "CwdChanged" | "ModUsage" | "ModFooter" => What::Question,
-        "ModCommand" => {
-            let arguments = parse::arguments(&it.prompt).unwrap_or_default();
-            What::Command { arguments, turn: None, ends_own_wait: false }
-        }
-        "ModLimitMenu" if it.since_cause_ms < MENU_FOLLOWS_MS => What::Question,
-        "ModOwnContinuation" => What::Event(Event::OwnContinuation),
-        "ModNotice" if is_wait_cancelled(&it.message) => What::Event(Event::WaitCancelled),
-        "ModNotice" => return Ok(correct_notice(&it.message, it.dropped)),
-        "ModInterrupt" => What::Event(Event::Ended { turn: None, ending: Ending::Interrupted }),
-        "ModRewind" => What::Event(Event::Rewound),
-        _ => return Ok(None),
+        "PermissionRequest" => Event::Approval { pending: true },
+        "Stop" => stop(it, turn),
+        "StopFailure" => stop_failure(it, turn)?,
+        "FileChanged" => return it.file_path.as_deref().is_some_and(Wake::is_ours).then_some(HookAction::Question),
+        "CwdChanged" | "ModUsage" | "ModFooter" | "ModModel" => return Some(HookAction::Question),
+        "ModLimitMenu" => return (it.since_cause_ms < MENU_FOLLOWS_MS).then_some(HookAction::Question),
+        "ModCommand" => return Some(HookAction::registered_command(&prompt)),
+        "ModOwnContinuation" => Event::NativeContinuation,
+        "ModAutomaticPrompt" => Event::AutomaticPrompts(vec![prompt]),
+        "ModNotice" if is_wait_cancelled(&it.message) => Event::NativeWaitCancelled,
+        "ModNotice" => return correct_notice(&it.message, it.dropped.take()?),
+        "ModInterrupt" => Event::Ended { turn: None, ending: Ending::Interrupted },
+        "ModRewind" => Event::Rewound,
+        "ModModelChosen" => Event::ModelChosen(it.model.take()?),
+        "ModJobStart" => Event::Prompt(Prompt { turn: None, author: Author::Job(it.job.take()?), text: prompt }),
+        "ModJobEnd" => match it.error.take().or(Some(it.message.clone()).filter(|text| text.starts_with("Error"))) {
+            Some(error) => Event::Ended { turn: None, ending: Ending::Failed { failure: fresh_failure(&error), worked: Some(false) } },
+            None => Event::Finishing { turn: None, agents: Vec::new() },
+        },
+        _ => return None,
     };
-    let effort = it.effort.and_then(|effort| effort.level);
-    let own_profile = Profile { effort, agent: it.agent_type, ..profile(it.permission_mode) };
-    let seen = Seen {
-        directory: os::variable("CLAUDE_PROJECT_DIR").map(Into::into),
-        working_in: it.cwd.filter(|_| it.agent_id.is_none()),
-        transcript: it.transcript_path,
-        profile: if it.agent_id.is_none() { own_profile } else { Profile::default() },
-        process: os::variable("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
-        attended: Some(attended),
-        tokens: None,
-    };
-    let usage =
-        it.rate_limits.iter().filter_map(|it| window(&it.kind, it.percent_used, it.resets_at?));
-    Ok(Some(Heard { name, session: it.session_id, what, seen, usage: usage.collect() }))
+    Some(HookAction::Event(event))
+}
+
+fn stop(it: &mut Payload, turn: Option<String>) -> Event {
+    if it.transcript_path.as_deref().zip(turn.as_deref()).is_some_and(|(path, id)| transcript::was_told_to_wrap_up(path, id)) {
+        return Event::Ended { turn, ending: failure::wrap_up(Timestamp::now()) };
+    }
+    let working = it.background_tasks.drain(..).filter(|task| task.r#type == "subagent" && task.status == "running");
+    Event::Finishing { turn, agents: working.map(|task| task.id).collect() }
+}
+
+fn stop_failure(it: &mut Payload, turn: Option<String>) -> Option<Event> {
+    let (code, message) = (it.error.take().unwrap_or_default(), it.last_assistant_message.take().unwrap_or_default());
+    let failure = failure::coded(&code, &message, Timestamp::now(), &own_zone());
+    match (it.agent_id.clone(), &it.agent_type) {
+        (None, _) => Some(Event::Failing { turn, failure, ends_turn: true }),
+        _ if !failure.is_limit() => None,
+        // Compaction runs as an agent with no type. If there is room left, the turn goes on without it.
+        (Some(_), None) => Some(Event::Failing { turn, failure: Failure { site: Site::Compaction, ..failure }, ends_turn: false }),
+        (Some(id), Some(kind)) => {
+            let described = it.transcript_path.as_deref().and_then(|path| transcript::agent_description(path, &id));
+            Some(Event::AgentStalled(StalledAgent { description: described.unwrap_or(kind.clone()), id, failure }))
+        }
+    }
 }
 
 /// After we drop its continuation, Claude Code says that a hook dropped a prompt and that the task
 /// did not resume. The first line goes, and the truth takes the place of the second.
-fn correct_notice(message: &str, dropped: Option<String>) -> Option<Heard> {
-    let truth = dropped?;
+fn correct_notice(message: &str, truth: String) -> Option<HookAction> {
     let instead = match message {
         _ if message.starts_with(DROPPED) => String::new(),
         _ if message.starts_with(DID_NOT_RUN) => truth,
         _ => return None,
     };
-    let what = What::Answered(json!({ "instead": instead }));
-    Some(Heard {
-        name: String::new(),
-        session: String::new(),
-        what,
-        seen: Seen::default(),
-        usage: Vec::new(),
-    })
-}
-
-pub fn answer(heard: &Heard, outcome: Outcome) -> Answer {
-    let name = heard.name.as_str();
-    let wake = || Some(Wake::of(&Store::locate().ok()?, &outcome.session.as_ref()?.key));
-    if let Some(reason) = outcome.reply.as_ref().or(outcome.block.as_ref()) {
-        if matches!(&heard.what, What::Event(Event::Prompt(it)) if it.author == Author::Harness) {
-            wake().inspect(|wake| wake.have_last_word(reason));
-        }
-        return Answer::Json(blocked(name, reason));
-    }
-    let json = match name {
-        "FileChanged" => {
-            return wake().and_then(|it| it.take()).map_or(Answer::Nothing, Answer::Rewake);
-        }
-        "SessionStart" | "CwdChanged" if outcome.notice.is_none() => {
-            let watched = wake().and_then(Wake::watch);
-            Some(
-                json!({ "hookSpecificOutput": { "hookEventName": name, "watchPaths": watched.as_slice() } }),
-            )
-        }
-        "ModFooter" => Some(json!({ "footer": outcome.footer })),
-        // While the limit menu is open, no prompt gets through.
-        "ModLimitMenu" => {
-            outcome.session.filter(Session::expects_a_send).map(|_| json!({ "instead": "" }))
-        }
-        // This event can show nothing on screen, but it can raise a notification in the terminal.
-        "StopFailure" => outcome
-            .footer
-            .or(outcome.notice)
-            .map(|text| json!({ "terminalSequence": format!("\x1b]9;{text}\x07") })),
-        _ => outcome.notice.map(|notice| json!({ "systemMessage": notice })),
-    };
-    json.map_or(Answer::Nothing, Answer::Json)
-}
-
-fn blocked(event: &str, reason: &str) -> Value {
-    let specific = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
-    json!({ "decision": "block", "reason": reason, "hookSpecificOutput": specific })
+    Some(HookAction::Answered(json!({ "instead": instead })))
 }

@@ -6,11 +6,15 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use camino::Utf8Path;
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-use crate::core::{Harness, Launch};
-use crate::{launch, os};
+use super::rights::PROGRAM;
+use crate::core::{Launch, Session};
+use crate::harness::launch;
+use crate::harness::send::Undelivered;
+use crate::os;
 
 const LIMIT: Duration = Duration::from_secs(20);
 
@@ -36,11 +40,23 @@ struct Pipes {
 #[derive(Debug)]
 pub struct Refusal(pub String);
 
+/// The session's id. Codex takes anything but a UUID for the name of a thread, and starts a new one
+/// if there is none.
+pub fn thread_id(session: &Session) -> Result<&str, Undelivered> {
+    let id = session.key().id();
+    match id.parse::<uuid::fmt::Hyphenated>() {
+        Ok(_) => Ok(id),
+        Err(_) => {
+            Err(Undelivered::Rejected(format!("unknown session: {id} is not a Codex session id")))
+        }
+    }
+}
+
 impl AppServer {
     /// The daemon, which acts on its queue at once, or else a server of our own.
     pub fn nearest(launch: &Launch) -> Result<Self> {
         let daemon = || {
-            let proxy = Pipes::open(launch, &["app-server", "proxy"])?;
+            let proxy = Pipes::open(launch, &os::home()?, &["proxy".to_owned()], LIMIT)?;
             let (socket, _) =
                 tungstenite::client("ws://localhost/", proxy).map_err(|it| anyhow!("{it}"))?;
             Self::greet(Wire::Daemon(Box::new(socket)))
@@ -50,7 +66,17 @@ impl AppServer {
 
     /// A server that lives for these calls alone. It shares Codex's databases.
     pub fn private(launch: &Launch) -> Result<Self> {
-        Self::greet(Wire::Lines(Pipes::open(launch, &["app-server"])?))
+        Self::start(launch, &os::home()?, &[], LIMIT)
+    }
+
+    /// The same with these flags, for at most `limit`.
+    pub fn start(
+        launch: &Launch,
+        directory: &Utf8Path,
+        flags: &[String],
+        limit: Duration,
+    ) -> Result<Self> {
+        Self::greet(Wire::Lines(Pipes::open(launch, directory, flags, limit)?))
     }
 
     fn greet(wire: Wire) -> Result<Self> {
@@ -80,6 +106,25 @@ impl AppServer {
         }
     }
 
+    /// The parameters of the next notification with this name.
+    pub fn await_notification(&mut self, method: &str) -> Result<Value> {
+        loop {
+            let mut message = self
+                .receive()
+                .with_context(|| format!("Codex's app server did not send {method}"))?;
+            if message["method"] == method {
+                return Ok(message["params"].take());
+            }
+        }
+    }
+
+    /// The server's account of the session, if this server holds it.
+    pub fn own_thread(&mut self, session: &Session) -> Option<Value> {
+        let mut answer =
+            self.call("thread/read", json!({ "threadId": session.key().id() })).ok()?;
+        Some(answer["thread"].take()).filter(|thread| thread["status"]["type"] != "notLoaded")
+    }
+
     fn send(&mut self, message: &Value) -> Result<()> {
         match &mut self.wire {
             Wire::Lines(pipes) => pipes.write_all(format!("{message}\n").as_bytes())?,
@@ -98,15 +143,24 @@ impl AppServer {
 }
 
 impl Pipes {
-    fn open(launch: &Launch, arguments: &[&str]) -> Result<Self> {
-        let mut command =
-            launch::command(launch, Harness::Codex, &os::home()?).map_err(anyhow::Error::msg)?;
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    fn open(
+        launch: &Launch,
+        directory: &Utf8Path,
+        arguments: &[String],
+        limit: Duration,
+    ) -> Result<Self> {
+        let mut command = launch::question(launch, &PROGRAM, directory)?;
+        command
+            .arg("app-server")
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut child = os::detach(&mut command).spawn().context("could not run codex")?;
         let (input, output) =
             child.stdin.take().zip(child.stdout.take()).context("codex has no pipes")?;
         Ok(Self {
-            _deadline: os::Deadline::new(&child, LIMIT),
+            _deadline: os::Deadline::new(&child, limit),
             child,
             input,
             output: BufReader::new(output),

@@ -1,272 +1,127 @@
-//! Codex's transcript, which it calls a rollout.
+//! Finding a session's rollout, and reading from it how the session runs.
 
-use std::iter::Peekable;
+use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use jiff::Timestamp;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::core::{Author, Ending, Failure, FailureKind, Moment, Profile, Record, UsageWindow};
-use crate::harness::transcript::{ONE_TURN, lines_backwards};
-use crate::harness::{percent, read_failure};
+use super::line::Line;
+use crate::core::{Host, Launch, Profile, RunSettings, Session, UsageWindow, text};
+use crate::harness::transcript::{ONE_TURN, lines_backwards, lines_forwards, raw_lines_backwards};
+use crate::harness::{json, worktree};
+use crate::store;
 
-#[derive(Deserialize)]
-struct Line {
-    #[serde(default)]
-    timestamp: Timestamp,
-    r#type: String,
-    payload: Payload,
-}
-
+/// What the first line says of where the session came from.
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Payload {
-    r#type: Option<String>,
-    role: Option<String>,
-    turn_id: Option<String>,
-    turn_attribution: Option<Attribution>,
-    last_agent_message: Option<String>,
-    error: Option<Error>,
-    item: Option<Item>,
-    info: Value,
-    rate_limits: Option<RateLimits>,
-    cwd: Option<Utf8PathBuf>,
-    model: Option<String>,
-    effort: Option<String>,
-    approval_policy: Option<Value>,
+pub struct Origin {
+    pub forked_from_id: Option<String>,
+    pub model_provider: Option<String>,
+    /// The name by which a subagent's parent knows it.
+    pub agent_path: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Attribution {
-    turn_trigger: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Error {
-    message: String,
-    /// A string, or an object with one key.
-    #[serde(default)]
-    codex_error_info: Value,
-}
-
-#[derive(Deserialize)]
-struct Item {
-    r#type: String,
-    #[serde(default)]
-    content: Value,
-}
-
-#[derive(Deserialize)]
-struct RateLimits {
-    primary: Option<Window>,
-    secondary: Option<Window>,
-}
-
-#[derive(Deserialize)]
-struct Window {
-    used_percent: f64,
-    window_minutes: Option<u32>,
-    resets_at: Option<i64>,
-}
-
-/// The settings of the latest turn.
+/// The settings of one turn.
 #[derive(Default)]
-pub struct Context {
+pub struct TurnSettings {
     pub profile: Profile,
     pub directory: Option<Utf8PathBuf>,
     /// `codex exec` began it.
     pub is_script: bool,
 }
 
-impl Line {
-    fn kind(&self) -> &str {
-        self.payload.r#type.as_deref().unwrap_or(&self.r#type)
-    }
+pub fn of(session: &Session) -> Option<Utf8PathBuf> {
+    let settings = session.settings();
+    let search = || session.conversation().and_then(|_| find(&settings.launch, session.key().id()));
+    settings.transcript.clone().or_else(search)
+}
 
-    fn trigger(&self) -> Option<&str> {
-        self.payload.turn_attribution.as_ref()?.turn_trigger.as_deref()
-    }
+/// Rollouts are filed by year, month and day.
+pub fn find(launch: &Launch, id: &str) -> Option<Utf8PathBuf> {
+    let mut days = (0..3).fold(vec![launch.config_dir.join("sessions")], |folders, _| {
+        folders.iter().flat_map(|folder| store::entries(folder)).collect()
+    });
+    days.sort();
+    let ending = format!("-{id}.jsonl");
+    days.iter()
+        .rev()
+        .flat_map(|day| store::entries(day))
+        .find(|path| path.as_str().ends_with(&ending))
+}
 
-    fn is_work(&self) -> bool {
-        matches!(
-            self.kind(),
-            "token_usage_record" | "function_call" | "custom_tool_call" | "reasoning"
-        ) || self.payload.role.as_deref() == Some("assistant")
-            || self.payload.last_agent_message.is_some()
+pub fn discover(id: &str, settings: &mut RunSettings) {
+    let Some(path) = find(&settings.launch, id) else { return };
+    let turn = last_recorded_turn(&path);
+    if let Some(directory) = &turn.directory {
+        worktree::move_to(settings, directory);
     }
+    settings.profile.update(turn.profile);
+    settings.host = if turn.is_script { Host::Script } else { Host::Terminal };
+    let title = |line: Line| Some(text::excerpt(line.user_message()?, 60));
+    settings.title =
+        settings.title.take().or_else(|| lines_forwards(&path, 1 << 20).find_map(title));
+    settings.transcript = Some(path);
+}
 
-    fn is_end(&self) -> bool {
-        matches!(self.kind(), "task_complete" | "turn_aborted")
+pub fn origin(path: &Utf8Path) -> Origin {
+    #[derive(Deserialize)]
+    struct First {
+        payload: Origin,
     }
+    lines_forwards::<First>(path, 1 << 20).next().map(|line| line.payload).unwrap_or_default()
+}
 
-    fn tokens(&self) -> Option<u64> {
-        self.payload.info["last_token_usage"]["input_tokens"].as_u64()
-    }
+/// The turn that has just begun, whose settings may not all be written yet.
+pub fn present_turn(path: &Utf8Path) -> TurnSettings {
+    next_turn(&mut lines_backwards(path, ONE_TURN)).unwrap_or_default()
+}
 
-    fn user_message(&self) -> Option<&str> {
-        self.payload.item.as_ref().filter(|item| item.r#type == "UserMessage")?.content[0]["text"]
-            .as_str()
-    }
+/// The latest turn whose settings were written.
+pub fn last_recorded_turn(path: &Utf8Path) -> TurnSettings {
+    let mut lines = lines_backwards(path, ONE_TURN);
+    std::iter::from_fn(|| next_turn(&mut lines))
+        .find(|it| it.directory.is_some())
+        .unwrap_or_default()
+}
 
-    fn windows(&self) -> Vec<UsageWindow> {
-        let windows =
-            self.payload.rate_limits.iter().flat_map(|it| [&it.primary, &it.secondary]).flatten();
-        let read = |it: &Window| {
-            let resets_at = Moment::from_epoch(it.resets_at?)?.at;
-            Some(UsageWindow {
-                minutes: it.window_minutes?,
-                used_percent: percent(it.used_percent),
-                resets_at,
-            })
-        };
-        windows.filter_map(read).collect()
-    }
-
-    fn ending(&self) -> Ending {
-        let Some(error) = &self.payload.error else {
-            return if self.kind() == "turn_aborted" {
-                Ending::Interrupted
-            } else {
-                Ending::Healthy
+fn next_turn(lines: &mut impl Iterator<Item = Line>) -> Option<TurnSettings> {
+    let mut turn = TurnSettings::default();
+    for line in lines {
+        if line.is_start() {
+            turn.is_script = line.trigger() == Some("exec");
+            turn.profile.agent = line.payload.collaboration_mode_kind;
+            return Some(turn);
+        } else if line.kind() == "turn_context" && turn.directory.is_none() {
+            let it = line.payload;
+            turn.directory = it.cwd;
+            turn.profile = Profile {
+                model: it.model,
+                effort: it.effort,
+                permission_mode: it.sandbox_policy["type"].as_str().map(str::to_owned),
+                asks: it.approval_policy.map(|policy| policy != "never"),
+                ..Profile::default()
             };
-        };
-        let mut failure = read_failure(&error.message, self.timestamp);
-        // Its code for a usage limit also covers credits and quota, so there the text decides.
-        if let Some("rate_limit_exceeded" | "server_overloaded" | "internal_server_error") =
-            error.codex_error_info.as_str()
-        {
-            failure.kind = FailureKind::Transient;
-        }
-        Ending::Failed { failure, worked: false }
-    }
-}
-
-/// The lines of one turn, last first.
-struct Turn(Vec<Line>);
-
-impl Turn {
-    /// Cuts the next turn from the lines. The start of a long one is far back, and of no use if it
-    /// is the `known` one that we saw begin.
-    fn next(lines: &mut Peekable<impl Iterator<Item = Line>>, known: Option<&str>) -> Option<Self> {
-        let mut turn = Vec::new();
-        let (mut is_known, mut worked, mut has_tokens, mut has_end) = (false, false, false, false);
-        while let Some(line) = lines.next_if(|line| !(has_end && line.is_end())) {
-            is_known |= known.is_some() && line.payload.turn_id.as_deref() == known;
-            worked |= line.is_work();
-            has_tokens |= line.tokens().is_some();
-            has_end |= line.is_end();
-            let is_enough = line.kind() == "task_started" || is_known && worked && has_tokens;
-            turn.push(line);
-            if is_enough {
-                break;
-            }
-        }
-        (!turn.is_empty()).then_some(Self(turn))
-    }
-
-    fn worked(&self) -> bool {
-        self.0.iter().any(Line::is_work)
-    }
-
-    fn start(&self) -> Option<&Line> {
-        self.0.last().filter(|line| line.kind() == "task_started")
-    }
-
-    fn end(&self) -> Option<&Line> {
-        self.0.iter().find(|line| line.is_end())
-    }
-
-    fn message(&self) -> Option<&str> {
-        self.0.iter().rev().find_map(Line::user_message)
-    }
-
-    /// A blocked prompt leaves a turn with nothing in it, which must not be taken for a healthy one.
-    fn reached_the_model(&self) -> bool {
-        self.worked()
-            || self.message().is_some()
-            || self.start().is_some_and(|start| start.trigger() == Some("goal"))
-            || self
-                .end()
-                .is_some_and(|end| end.payload.error.is_some() || end.kind() == "turn_aborted")
-    }
-
-    fn record(&self) -> Record {
-        let usage = self
-            .0
-            .iter()
-            .map(Line::windows)
-            .find(|windows| !windows.is_empty())
-            .unwrap_or_default();
-        let mut ending = self.end().map(Line::ending);
-        if let Some(Ending::Failed { failure, worked }) = &mut ending {
-            *worked = self.worked();
-            failure.reset = exact_reset(failure, &usage).or(failure.reset);
-        }
-        let prompt = self.start().map(|start| {
-            let author =
-                if start.trigger() == Some("user") { Author::Person } else { Author::Machine };
-            (start.timestamp, author, self.message().unwrap_or_default().to_owned())
-        });
-        Record {
-            turn: self
-                .end()
-                .into_iter()
-                .chain(&self.0)
-                .find_map(|line| line.payload.turn_id.clone()),
-            active_at: self.end().or(self.0.first()).map(|line| line.timestamp).unwrap_or_default(),
-            tokens: self.0.iter().find_map(Line::tokens),
-            worked: self.worked(),
-            prompt,
-            ending,
-            usage,
-            wait_cancelled: None,
         }
     }
+    turn.directory.is_some().then_some(turn)
 }
 
-/// No field names the window that ran out, and a limit during compaction reports no window at all.
-/// One model's own limit is in the text alone, and may outlast a full window.
-fn exact_reset(failure: &Failure, windows: &[UsageWindow]) -> Option<Moment> {
-    let full = windows.iter().filter(|window| window.used_percent >= 100);
-    let latest = full.map(|window| window.resets_at).max()?;
-    let fits = failure.kind == FailureKind::UsageLimit
-        && failure.reset.is_none_or(|named| named.at <= latest);
-    fits.then(|| Moment::exact(latest))
-}
-
-/// The latest turn that reached the model, or tried to.
-pub fn latest_turn(path: &Utf8Path, known_turn: Option<&str>) -> Option<Record> {
-    let mut lines = lines_backwards::<Line>(path, ONE_TURN).peekable();
-    let mut turns = std::iter::from_fn(|| Turn::next(&mut lines, known_turn));
-    Some(turns.find(Turn::reached_the_model)?.record())
-}
-
-pub fn context(path: &Utf8Path) -> Context {
-    let mut context = Context::default();
-    for line in lines_backwards::<Line>(path, ONE_TURN) {
-        if line.kind() == "turn_context" && context.directory.is_none() {
-            let Payload { cwd, model, effort, approval_policy, .. } = line.payload;
-            let asks = approval_policy.map(|policy| policy != "never");
-            (context.directory, context.profile) =
-                (cwd, Profile { model, effort, asks, ..Profile::default() });
-        } else if line.kind() == "task_started" {
-            context.is_script = line.trigger() == Some("exec");
-            break;
-        }
-    }
-    context
-}
-
-/// The usage windows of the request that has just ended a turn.
+/// The account's usage windows after the request that has just ended a turn.
 pub fn usage(path: &Utf8Path) -> Vec<UsageWindow> {
-    let mut lines = lines_backwards::<Line>(path, 32 << 10);
-    lines.find(|line| line.kind() == "token_count").map(|line| line.windows()).unwrap_or_default()
+    let report = lines_backwards::<Line>(path, 32 << 10).find(|line| line.kind() == "token_count");
+    report.map(|line| line.account_windows()).unwrap_or_default()
 }
 
-/// Whether nothing at all, not even a blocked prompt, has followed an interrupted turn.
-pub fn ends_with_esc(path: &Utf8Path) -> bool {
-    let mut lines = lines_backwards::<Line>(path, 32 << 10);
-    let last = lines.find(|line| line.kind() == "task_started" || line.is_end());
-    last.is_some_and(|line| line.kind() == "turn_aborted")
+/// The ids of the subagents that the session has lately dealt with.
+pub fn subagents(path: &Utf8Path) -> BTreeSet<String> {
+    let activity = Finder::new("\"SubAgentActivity\"");
+    let lines = raw_lines_backwards(path, 1 << 20).filter(|line| activity.find(line).is_some());
+    let id = |line: Value| Some(line["payload"]["item"]["agent_thread_id"].as_str()?.to_owned());
+    lines.filter_map(json::parse).filter_map(id).collect()
+}
+
+/// The last line that began or ended a turn. A blocked prompt makes a turn too.
+pub fn last_boundary(path: &Utf8Path) -> Option<Line> {
+    lines_backwards::<Line>(path, ONE_TURN).find(|line| line.is_start() || line.is_end())
 }

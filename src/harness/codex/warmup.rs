@@ -5,11 +5,13 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::core::{Harness, Session};
+use super::rights::PROGRAM;
+use crate::core::RunSettings;
+use crate::harness::launch;
+use crate::os;
 use crate::store::{self, Durability};
-use crate::{launch, os};
 
-/// Codex has no one switch for its tools and instructions. It passes over keys it does not know.
+/// Codex has no one switch for its tools and instructions.
 const BARE: [&str; 15] = [
     "features.shell_tool=false",
     "features.goals=false",
@@ -28,11 +30,10 @@ const BARE: [&str; 15] = [
     "model_reasoning_effort=low",
 ];
 
-pub fn arguments(session: &Session) -> Result<Vec<String>> {
-    let directory = &session.setup.directory;
+pub fn arguments(settings: &RunSettings) -> Result<Vec<String>> {
+    let directory = &settings.directory;
     let ask = |arguments: &[&str]| {
-        let mut codex = launch::command(&session.setup.launch, Harness::Codex, directory)
-            .map_err(anyhow::Error::msg)?;
+        let mut codex = launch::question(&settings.launch, &PROGRAM, directory)?;
         anyhow::Ok(serde_json::from_str::<Value>(&os::run(
             codex.args(arguments),
             Duration::from_secs(20),
@@ -57,7 +58,7 @@ pub fn arguments(session: &Session) -> Result<Vec<String>> {
     let servers = ask(&["mcp", "list", "--json"])?;
     let servers =
         servers.as_array().into_iter().flatten().filter_map(|server| server["name"].as_str());
-    let settings = BARE
+    let bare = BARE
         .map(str::to_owned)
         .into_iter()
         .chain(servers.map(|it| format!("mcp_servers.{it}.enabled=false")));
@@ -68,6 +69,6 @@ pub fn arguments(session: &Session) -> Result<Vec<String>> {
 
     let fixed = ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
         .map(str::to_owned);
-    let overrides = settings.chain(files).flat_map(|setting| ["-c".to_owned(), setting]);
+    let overrides = bare.chain(files).flat_map(|setting| ["-c".to_owned(), setting]);
     Ok(fixed.into_iter().chain(overrides).chain(["-".to_owned()]).collect())
 }

@@ -6,74 +6,68 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::Cursor;
+use super::hooks_file::{self, Hook, Hooks};
+use super::loader;
 use crate::core::Harness;
-use crate::harness::Adapter;
-use crate::install::{Finding, Installer, NAME, Site, VERSION, read_settings};
+use crate::harness::install::{
+    Finding, Installer, NAME, Plugin, Site, VERSION, Versions, embed, read_settings,
+};
 use crate::os;
 use crate::store::{self, Durability};
 
-const COMMAND: &str = include_str!("../../../.cursor-plugin/commands/auto-continue.md");
+const FILES: &[(&str, &str)] = embed![
+    ".cursor-plugin/commands/auto-continue.md",
+    ".cursor-plugin/plugin.json",
+    "hooks/cursor.json"
+];
+const COMMAND: &str = FILES[0].1;
 
-fn hooks_path() -> Utf8PathBuf {
-    Cursor.environment().config_dir().join("hooks.json")
+pub struct Cursor;
+
+/// Cursor looks here whatever `CURSOR_CONFIG_DIR` says.
+fn hooks_path() -> Result<Utf8PathBuf> {
+    Ok(os::home()?.join(".cursor/hooks.json"))
 }
 
-fn command_path() -> Utf8PathBuf {
-    Cursor.environment().config_dir().join("commands/auto-continue.md")
+fn command_path() -> Result<Utf8PathBuf> {
+    Ok(os::home()?.join(".cursor/commands/auto-continue.md"))
 }
 
-fn is_ours(entry: &Value) -> bool {
-    entry["command"].as_str().is_some_and(|it| it.ends_with(" hook cursor") && it.contains(NAME))
+fn hook_command(binary: &Utf8Path) -> String {
+    format!("{} hook cursor", os::invoke(binary))
 }
 
-fn our_hooks(site: &Site) -> Result<Map<String, Value>> {
-    Ok(serde_json::from_value(
-        read_settings(&site.root.join("hooks/cursor.json"))?["hooks"].take(),
-    )?)
+fn our_hooks(site: &Site) -> Result<Vec<(String, Hook)>> {
+    let file: Value = serde_json::from_str(FILES[2].1)?;
+    let hook = |(event, entries): (&String, &Value)| {
+        let mut entry = entries[0].clone();
+        entry["command"] = hook_command(&site.binary).into();
+        Ok((event.clone(), serde_json::from_value(entry)?))
+    };
+    file["hooks"].as_object().into_iter().flatten().map(hook).collect()
 }
 
-/// `settings` with `ours` in place of whichever of its hooks are ours. `None` if it is no hooks file.
-fn merged(mut settings: Value, mut ours: Map<String, Value>) -> Option<Value> {
-    let file = settings.as_object_mut()?;
-    if !ours.is_empty() {
-        file.entry("version").or_insert(json!(1));
-    } else if !file.contains_key("hooks") {
-        return Some(settings);
-    }
-    let hooks = file.entry("hooks").or_insert(json!({})).as_object_mut()?;
-    let mut emptied = Vec::new();
-    for (event, entries) in hooks.iter_mut() {
-        let entries = entries.as_array_mut()?;
-        let place = entries.iter().position(is_ours);
-        entries.retain(|entry| !is_ours(entry));
-        match ours.remove(event) {
-            Some(mut new) => entries.insert(place.unwrap_or(entries.len()), new[0].take()),
-            None if place.is_some() && entries.is_empty() => emptied.push(event.clone()),
-            None => {}
-        }
-    }
-    hooks.retain(|event, _| !emptied.contains(event));
-    hooks.extend(ours);
-    Some(settings)
+/// Cursor does not load a file that begins with one.
+fn has_byte_order_mark(path: &Utf8Path) -> bool {
+    fs::read_to_string(path).is_ok_and(|text| text.starts_with('\u{feff}'))
 }
 
 /// Puts `ours` in the user's file, and says whether that changed it.
-fn merge(ours: Map<String, Value>) -> Result<bool> {
-    let path = hooks_path();
-    let before = read_settings(&path)?;
-    let after = merged(before.clone(), ours)
+fn merge(path: &Utf8Path, ours: &Hooks) -> Result<bool> {
+    let before = read_settings(path)?;
+    let after = hooks_file::merged(&before, ours)
         .with_context(|| format!("{path} is not a hooks file, so it was left as it is"))?;
-    if after == json!({ "version": 1, "hooks": {} }) && after != before && !path.is_symlink() {
-        store::remove(&path)?;
-    } else if after != before {
-        // It may be a link into the user's dotfiles, and must stay one.
-        rewrite(&os::real_path(&path), &format!("{after:#}\n"))
-            .with_context(|| format!("could not write {path}"))?;
+    if after == before && (ours.is_empty() || !has_byte_order_mark(path)) {
+        return Ok(false);
     }
-    Ok(after != before)
+    if hooks_file::is_bare(&after) && !path.is_symlink() {
+        return store::remove(path);
+    }
+    // It may be a link into the user's dotfiles, and must stay one.
+    rewrite(&os::real_path(path), &after).with_context(|| format!("could not write {path}"))?;
+    Ok(true)
 }
 
 /// Replaces a user's file in one step, keeping its permissions.
@@ -90,41 +84,72 @@ fn rewrite(path: &Utf8Path, text: &str) -> Result<()> {
 }
 
 impl Installer for Cursor {
-    fn least_version(&self) -> Option<[u32; 3]> {
+    fn plugin(&self) -> Plugin {
+        Plugin {
+            files: FILES,
+            hook_command: Some((
+                r#""${CURSOR_PLUGIN_ROOT}/hooks/launch" hook cursor"#,
+                hook_command,
+            )),
+        }
+    }
+
+    fn versions(&self) -> Option<Versions> {
         None
     }
 
-    fn hook_command(&self, site: &Site) -> Option<(&'static str, String)> {
-        Some((
-            r#""${CURSOR_PLUGIN_ROOT}/hooks/launch" hook cursor"#,
-            site.shell_hook(Harness::Cursor),
-        ))
+    fn config_variable(&self) -> Option<&'static str> {
+        None
     }
 
     fn install(&self, site: &Site) -> Result<String> {
-        merge(our_hooks(site)?)?;
-        if !command_path().exists() {
-            store::replace(&command_path(), COMMAND.as_bytes(), Durability::Atomic)?;
+        let (path, command) = (hooks_path()?, command_path()?);
+        let file = loader::load(&read_settings(&path)?)
+            .with_context(|| format!("Cursor cannot load {path}, so it was left as it is"))?;
+        merge(&path, &our_hooks(site)?)?;
+        if !command.exists() {
+            store::replace(&command, COMMAND.as_bytes(), Durability::Atomic)?;
         }
-        Ok("Restart Cursor, then type /auto-continue. This is experimental: it has never been run against the real Cursor."
-            .to_owned())
+        let doubt = loader::doubt(&file).map(|it| format!(" {it}.")).unwrap_or_default();
+        Ok(format!(
+            "Restart Cursor, then type /auto-continue. This is experimental: Cursor's CLI and editor have never been run with it.{doubt}"
+        ))
     }
 
     fn uninstall(&self, _: &Site) -> Result<bool> {
-        let had_hooks = merge(Map::new())?;
-        let has_command = fs::read_to_string(command_path()).is_ok_and(|text| text == COMMAND);
-        Ok(has_command && store::remove(&command_path())? || had_hooks)
+        let (had_hooks, command) = (merge(&hooks_path()?, &[])?, command_path()?);
+        let has_command = fs::read_to_string(&command).is_ok_and(|text| text == COMMAND);
+        Ok(has_command && store::remove(&command)? || had_hooks)
     }
 
     fn check(&self, site: &Site) -> Result<Vec<Finding>> {
-        let settings = read_settings(&hooks_path())?;
-        let current = our_hooks(site)
-            .ok()
-            .filter(|it| !it.is_empty())
-            .and_then(|ours| merged(settings.clone(), ours));
-        Ok(vec![match current == Some(settings) {
-            true => Finding::ok(format!("hooks {VERSION}")),
-            false => Finding::reinstall("the hooks are missing or out of date", Harness::Cursor),
-        }])
+        let (path, ours) = (hooks_path()?, our_hooks(site)?);
+        let text = read_settings(&path)?;
+        let read =
+            loader::load(&text).and_then(|file| Ok((file, hooks_file::merged(&text, &ours)?)));
+        let (file, merged) = match read {
+            Ok(read) => read,
+            Err(error) => {
+                let fix = format!("mend that file, then run: {NAME} install cursor");
+                return Ok(vec![Finding::problem(
+                    format!("Cursor cannot load {path}: {error:#}"),
+                    fix,
+                )]);
+            }
+        };
+        let finding = if merged != text {
+            Finding::reinstall("the hooks are missing or out of date", Harness::Cursor)
+        } else if has_byte_order_mark(&path) {
+            Finding::reinstall(
+                format!("Cursor cannot load {path}, which begins with a byte-order mark"),
+                Harness::Cursor,
+            )
+        } else {
+            Finding::ok(format!("hooks {VERSION}"))
+        };
+        Ok([finding]
+            .into_iter()
+            .chain(loader::doubt(&file).map(|it| Finding::note(it, None)))
+            .collect())
     }
 }

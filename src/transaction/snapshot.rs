@@ -1,0 +1,29 @@
+//! Looking at a session from outside: its transcript, its window, and our own processes.
+
+use jiff::Timestamp;
+
+use crate::core::{Hold, Reach, Session, SessionSnapshot};
+use crate::harness;
+use crate::store::{self, Holder, Store};
+
+pub fn take(store: &Store, session: &Session) -> SessionSnapshot {
+    let adapter = harness::adapter(session.key().harness);
+    let has_conversation = session.conversation().is_some();
+    let in_editor = session.queue().jobs().iter().filter(|job| {
+        matches!(job.hold(), Some(Hold::Editing(_))) && store.editor(job.id()).is_held()
+    });
+    SessionSnapshot {
+        // The run is looked at first. If it is gone, the transcript has all that it wrote.
+        run_active_at: run_is_alive(store, session).then(Timestamp::now),
+        tail: has_conversation.then(|| adapter.tail(session)).flatten(),
+        reach: if has_conversation { adapter.reach(store, session) } else { Reach::Closed },
+        in_editor: in_editor.map(|job| job.id().clone()).collect(),
+    }
+}
+
+/// The harness holds a lock on its prompt, which shows a run that has outlived its runner.
+fn run_is_alive(store: &Store, session: &Session) -> bool {
+    session.queue().run().is_some_and(|run| {
+        store.runner(&run.job).holder() != Holder::Nobody || store::is_locked(&store.prompt_path(&run.job))
+    })
+}
