@@ -6,17 +6,17 @@ use std::io::Write;
 use std::time::Duration;
 
 use auto_continue::core::Harness::{self, *};
-use auto_continue::core::{Session, SessionKey};
-use auto_continue::store::{Durability, Shelf, Store};
+use auto_continue::core::SessionKey;
+use auto_continue::store::{Partition, Store};
 use serde_json::json;
 
 use crate::home::{Home, eventually, run};
+use crate::measure::{median, verdict};
 use crate::wire::Wire;
-use crate::{median, verdict};
 
 const ROUNDS: usize = 100;
-const HEALTHY: f64 = 2.5;
-const WRITING: f64 = 8.0;
+const HEALTHY: f64 = 2.0;
+const WRITING: f64 = 5.0;
 
 /// A case's name, its target in multiples of `/bin/true`, and one run.
 type Sample = (String, Option<f64>, Duration);
@@ -32,15 +32,11 @@ fn add_history(home: &Home) {
     let past = Wire::start(home, Claude);
     past.close();
     let store = Store::at(home.state());
-    let locked = store.lock(Duration::ZERO).unwrap();
-    let model =
-        locked.load(Shelf::Idle, &SessionKey::new(Claude, &past.id).unwrap()).unwrap().unwrap();
-    for n in 0..10_000 {
-        let session = Session {
-            key: SessionKey::new(Claude, &format!("past-{n}")).unwrap(),
-            ..model.clone()
-        };
-        locked.save(&session, None, Shelf::Idle, Durability::Atomic).unwrap();
+    let path =
+        |id: &str| store.session_path(Partition::Idle, &SessionKey::new(Claude, id).unwrap());
+    let model = std::fs::read_to_string(path(&past.id)).unwrap();
+    for id in (0..10_000).map(|n| format!("past-{n}")) {
+        std::fs::write(path(&id), model.replace(&past.id, &id)).unwrap();
     }
 }
 
@@ -48,7 +44,7 @@ fn lengthen_transcript(home: &Home, wire: &Wire, harness: Harness) {
     let name = match harness {
         Claude => "transcript-assistant-healthy.jsonl",
         Codex => "rollout-limit-5h.jsonl",
-        OpenCode | Cursor => return,
+        _ => return,
     };
     wire.append(&[]);
     let lines: String = wire.own(name, &json!({})).iter().map(|line| format!("{line}\n")).collect();
@@ -100,7 +96,7 @@ impl<'a> Machine<'a> {
                 Cursor => timed("session start", HEALTHY, &|it| {
                     drop(it.send("sessionStart.json", &json!({})))
                 }),
-                OpenCode => {}
+                _ => {}
             }
             timed("prompt", HEALTHY, &|it| drop(it.prompt("hello")));
             if harness == Codex {
@@ -130,6 +126,13 @@ impl<'a> Machine<'a> {
         );
         rest();
         note("`list`".to_owned(), Some(WRITING), home.run(&["list"]).took);
+        let transfer = ["transfer", "codex", "--print", "--session", &self.wires[0].id];
+        for (name, arguments) in
+            [("report", &["report"][..]), ("usage", &["usage"]), ("transfer --print", &transfer)]
+        {
+            rest();
+            note(format!("`{name}`"), None, home.timed(arguments));
+        }
         home.ok(&["cancel", "all"]);
         eventually("the resumers to leave", || (!home.has_resumer()).then_some(()));
 
@@ -184,7 +187,7 @@ pub fn report() {
         println!(
             "| {name} | {took:.2} | {:.1} | {} |",
             took / floor,
-            judged.unwrap_or(" | |".to_owned())
+            judged.unwrap_or(format!(" | {growth:.2} |"))
         );
     }
     let node = median(
