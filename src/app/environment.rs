@@ -36,20 +36,31 @@ impl Owner {
 /// How many of the credentials that a send to `session` may need this process has.
 pub fn strength(session: &Session) -> usize {
     let program = harness::adapter(session.key().harness).program();
-    launch::matching_credentials(&session.settings().launch).count() + usize::from(launch::hidden_credential(program).is_some())
+    launch::matching_credentials(&session.settings().launch).count()
+        + launch::count_unseen(&session.settings().launch)
+        + usize::from(launch::hidden_credential(program).is_some())
 }
 
 /// Gives `command` only what any process needs, and what was recorded for the session. A credential
 /// whose hash matches the record is the session's own, wherever we have it from.
 pub fn make_minimal(command: &mut Command, session: &Session) {
     let launch = &session.settings().launch;
-    let base = os::BASE_VARIABLES.iter().chain(&["PATH"]).filter_map(|name| Some((name, std::env::var_os(name)?)));
-    command.env_clear().envs(base).envs(&launch.environment).envs(launch::matching_credentials(launch));
+    let base = os::BASE_VARIABLES
+        .iter()
+        .chain(&["PATH"])
+        .filter_map(|name| Some((name, std::env::var_os(name)?)));
+    command
+        .env_clear()
+        .envs(base)
+        .envs(&launch.environment)
+        .envs(launch::matching_credentials(launch));
 }
 
 /// Takes away the variables by which a harness, or our own run, marks its children.
 pub fn unmark(command: &mut Command) {
-    for (name, _) in os::variables_where(|name| name == harness::OWN_RUN || harness::marks_children(name)) {
+    for (name, _) in
+        os::variables_where(|name| name == harness::OWN_RUN || harness::marks_children(name))
+    {
         command.env_remove(name);
     }
 }

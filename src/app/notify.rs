@@ -33,7 +33,8 @@ impl App {
 /// Returns how the desktop's notifier and `notify_command` fared, where each is in use.
 pub fn deliver_alert(alert: &Alert, settings: &Settings) -> [Option<Result<()>>; 2] {
     thread::scope(|scope| {
-        let show = || os::run(&mut os::notifier(&alert.title, &alert.message), NOTIFY_LIMIT).map(drop);
+        let show =
+            || os::run(&mut os::notifier(&alert.title, &alert.message), NOTIFY_LIMIT).map(drop);
         let desktop = has_desktop(settings).then(|| scope.spawn(show));
         let command = settings.notify_command.as_deref().map(|script| run(script, alert));
         [desktop.and_then(|thread| thread.join().ok()), command]

@@ -28,12 +28,17 @@ impl App {
         for mark in self.store.all_marks() {
             marks.entry(mark.session.clone()).or_default().insert(mark);
         }
-        let mut keys: BTreeSet<_> = self.store.keys(Partition::Active).chain(marks.keys().cloned()).collect();
+        let mut keys: BTreeSet<_> =
+            self.store.keys(Partition::Active).chain(marks.keys().cloned()).collect();
         let (mut sessions, mut unreadable) = (Vec::new(), Vec::new());
         for key in &keys {
             let found = marks.remove(key).unwrap_or_default();
             match self.store.peek(key) {
-                Ok(Some(saved)) if self.is_in_order(&saved, &found, World::new(accounts.clone()), &cx) => sessions.push(saved.session),
+                Ok(Some(saved))
+                    if self.is_in_order(&saved, &found, World::new(accounts.clone()), &cx) =>
+                {
+                    sessions.push(saved.session)
+                }
                 _ => match self.mend(key, &found) {
                     Ok(session) => sessions.extend(session),
                     Err(error) => unreadable.push(format!("{error:#}")),
@@ -50,16 +55,24 @@ impl App {
     }
 
     /// Tries the session's snapshot on a copy of it, and sees whether anything would come of it.
-    fn is_in_order(&self, saved: &Saved, marks: &BTreeSet<Mark>, mut trial: World, cx: &Context) -> bool {
+    fn is_in_order(
+        &self,
+        saved: &Saved,
+        marks: &BTreeSet<Mark>,
+        mut trial: World,
+        cx: &Context,
+    ) -> bool {
         let (session, key) = (&saved.session, saved.session.key());
-        let has_resumer = !session.needs_resumer() || self.store.resumer(key).holder() != Holder::Nobody;
+        let has_resumer =
+            !session.needs_resumer() || self.store.resumer(key).holder() != Holder::Nobody;
         let is_filed = saved.partition == Partition::Active && session.is_active(cx.now);
         if saved.migrated || !has_resumer || !is_filed || Mark::all_of(session) != *marks {
             return false;
         }
         trial.load(session.clone());
         let snapshot = Box::new(snapshot::take(&self.store, session));
-        trial.apply(Input::Reconcile(key.clone(), snapshot), &cx.at(jiff::Timestamp::now())).is_ok() && trial.session(key) == Some(session)
+        trial.apply(Input::Reconcile(key.clone(), snapshot), &cx.at(jiff::Timestamp::now())).is_ok()
+            && trial.session(key) == Some(session)
     }
 
     fn mend(&self, key: &SessionKey, marks: &BTreeSet<Mark>) -> Result<Option<Session>> {
@@ -75,7 +88,11 @@ impl App {
 
     /// Any resumer that wakes takes the lookout's place if that is free.
     fn make_sure_of_a_lookout(&self, sessions: &[Session]) {
-        if let Some(session) = sessions.iter().find(|it| it.needs_resumer()).filter(|_| !self.store.lookout().is_held()) {
+        if let Some(session) = sessions
+            .iter()
+            .find(|it| it.needs_resumer())
+            .filter(|_| !self.store.lookout().is_held())
+        {
             self.store.resumer(session.key()).ring();
         }
     }

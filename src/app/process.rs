@@ -29,7 +29,14 @@ impl App {
         let binary = std::env::current_exe().context("could not find our own executable")?;
         let binary = binary.try_into().context("our own executable's path is not UTF-8")?;
         let patience = Patience::Upto(Duration::from_secs(10));
-        Ok(Self { store, patience, owner: Owner::Nobody, resuming: None, binary, children: Mutex::default() })
+        Ok(Self {
+            store,
+            patience,
+            owner: Owner::Nobody,
+            resuming: None,
+            binary,
+            children: Mutex::default(),
+        })
     }
 
     pub fn with_patience(self, patience: Patience) -> Self {
@@ -63,10 +70,12 @@ impl App {
                     let _ = std::io::Write::write_all(&mut stdin, input.as_bytes());
                 }
                 if let Ok(mut children) = self.children.lock() {
-    children.push(child);
-}
+                    children.push(child);
+                }
             }
-            Err(error) => self.store.log_failure(&format!("could not start {}: {error}", self.binary)),
+            Err(error) => {
+                self.store.log_failure(&format!("could not start {}: {error}", self.binary))
+            }
         }
     }
 

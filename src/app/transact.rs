@@ -16,10 +16,15 @@ impl App {
         tx.resuming = self.resuming.clone();
         let result = change(&mut tx)?;
         let made: Vec<SessionKey> = tx.new_sessions().cloned().collect();
-        let lends_to = |session: &Session| self.owner.lends_to(session.key(), made.contains(session.key()));
+        let lends_to =
+            |session: &Session| self.owner.lends_to(session.key(), made.contains(session.key()));
         // A resumer makes way for one that we start if ours would have more of the session's environment.
         let effects = tx.commit(|session, note| {
-            lends_to(session) && (note == BARE || note.parse().is_ok_and(|theirs: usize| theirs < environment::strength(session)))
+            lends_to(session)
+                && (note == BARE
+                    || note
+                        .parse()
+                        .is_ok_and(|theirs: usize| theirs < environment::strength(session)))
         })?;
 
         for (session, news) in &effects.news {

@@ -10,7 +10,8 @@ use crate::harness::{self, Source, brief};
 use crate::store::{self, Durability};
 use crate::transaction::settings;
 
-const BRIEF_IS_IN: &str = "Take over the work in the attached brief. If none is attached, read it from";
+const BRIEF_IS_IN: &str =
+    "Take over the work in the attached brief. If none is attached, read it from";
 
 /// Where the work is to go.
 pub struct Destination<'a> {
@@ -21,15 +22,25 @@ pub struct Destination<'a> {
 
 /// The input that starts a headless session on the brief of `session`. It reads the transcript and
 /// runs git, so make it before taking the state lock.
-pub fn headless_transfer(session: &Session, to: &Destination, automatic: bool, caller: Caller) -> Result<Input> {
-    let profile = harness::adapter(to.harness).profile_for(Some(to.mode), to.model).map_err(Error::msg)?;
+pub fn headless_transfer(
+    session: &Session,
+    to: &Destination,
+    automatic: bool,
+    caller: Caller,
+) -> Result<Input> {
+    let profile =
+        harness::adapter(to.harness).profile_for(Some(to.mode), to.model).map_err(Error::msg)?;
     let old = session.settings();
     let mut new = settings::from_shell(to.harness, &old.directory, Source::Shell);
     new.profile.update(profile);
-    (new.title, new.worktree, new.variables) = (old.title.clone(), old.worktree.clone(), old.variables.clone());
+    (new.title, new.worktree, new.variables) =
+        (old.title.clone(), old.worktree.clone(), old.variables.clone());
     let brief = brief::write(harness::adapter(session.key().harness), session);
     let route = TransferRoute::Headless { settings: Box::new(new), brief, automatic };
-    Ok(Input::Transfer(Box::new(Transfer { from: session.key().clone(), harness: to.harness, route }), caller))
+    Ok(Input::Transfer(
+        Box::new(Transfer { from: session.key().clone(), harness: to.harness, route }),
+        caller,
+    ))
 }
 
 impl App {

@@ -10,7 +10,8 @@ use crate::{harness, os};
 
 /// Delivers the alert that is on standard input.
 pub fn notify(app: &App) -> Result<()> {
-    let alert = serde_json::from_slice(&os::read_stdin(1 << 20)?.context("the alert is too large")?)?;
+    let alert =
+        serde_json::from_slice(&os::read_stdin(1 << 20)?.context("the alert is too large")?)?;
     let [_desktop, command] = deliver_alert(&alert, &app.context().settings);
     // A desktop with no notification service is common, and is `doctor`'s to report.
     command.unwrap_or(Ok(()))
@@ -33,6 +34,7 @@ pub fn sweep(app: &App) -> Result<()> {
     app.patrol([])?;
     app.store.sweep(jiff::Timestamp::now(), |session| {
         let has_window = harness::launch::holder_lives(session.settings()) == Some(true);
-        has_window && harness::adapter(session.key().harness).reach(&app.store, session) != Reach::Closed
+        has_window
+            && harness::adapter(session.key().harness).reach(&app.store, session) != Reach::Closed
     })
 }

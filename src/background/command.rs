@@ -21,7 +21,12 @@ pub enum Plan {
     Call(fn(&Session) -> anyhow::Result<Judgement>),
 }
 
-pub fn plan(store: &Store, session: &Session, id: &JobId, user: &Settings) -> Result<Plan, Undelivered> {
+pub fn plan(
+    store: &Store,
+    session: &Session,
+    id: &JobId,
+    user: &Settings,
+) -> Result<Plan, Undelivered> {
     let (key, settings) = (session.key(), session.settings());
     let adapter = harness::adapter(key.harness);
     if key.is_warmup() {
@@ -32,12 +37,16 @@ pub fn plan(store: &Store, session: &Session, id: &JobId, user: &Settings) -> Re
 
     let (mut input, mut new_session) = (None, None);
     // The user's own command is told a session's id, so it can only serve one that exists.
-    let mut command = if let Some(script) = user.send.get(&key.harness).filter(|_| session.conversation().is_some()) {
+    let mut command = if let Some(script) =
+        user.send.get(&key.harness).filter(|_| session.conversation().is_some())
+    {
         let mut command = os::shell(script, &[key.id(), store.prompt_path(id).as_str()]);
-        launch::prepare(&mut command, &settings.launch, adapter.program()).current_dir(&settings.directory);
+        launch::prepare(&mut command, &settings.launch, adapter.program())
+            .current_dir(&settings.directory);
         command
     } else {
-        let mut command = launch::command(&settings.launch, adapter.program(), &settings.directory).map_err(Undelivered::NotSent)?;
+        let mut command = launch::command(&settings.launch, adapter.program(), &settings.directory)
+            .map_err(Undelivered::NotSent)?;
         let extra = user.headless_args.get(&key.harness).map_or(&[][..], Vec::as_slice);
         let headless = match adapter.warmup().filter(|_| key.is_warmup()) {
             Some(arguments) => Headless::run(arguments(settings)?),
@@ -53,7 +62,8 @@ pub fn plan(store: &Store, session: &Session, id: &JobId, user: &Settings) -> Re
         launch::lend_hidden_credential(&mut command, settings, adapter.program());
         command
     };
-    let stdin = standard_input(store, id, input).map_err(|error| Undelivered::NotSent(format!("could not open its text: {error}")))?;
+    let stdin = standard_input(store, id, input)
+        .map_err(|error| Undelivered::NotSent(format!("could not open its text: {error}")))?;
     command.stdin(stdin).env(harness::OWN_RUN, key.to_string()).env("PWD", &settings.directory);
     Ok(Plan::Run { command: Box::new(command), new_session })
 }

@@ -20,7 +20,9 @@ pub fn run(words: &[&str]) -> Option<ExitCode> {
             let (app, key) = serving(app, session, flags)?;
             runner::run(app, key, job.parse().map_err(Error::msg)?)
         },
-        ["bridge", harness, process] => &|app| bridge::run(&app.store, harness.parse().map_err(Error::msg)?, process.parse()?),
+        ["bridge", harness, process] => {
+            &|app| bridge::run(&app.store, harness.parse().map_err(Error::msg)?, process.parse()?)
+        }
         ["notify"] => &|app| chores::notify(&app),
         ["patrol"] => &|app| chores::patrol(&app),
         ["sweep"] => &|app| chores::sweep(&app),
@@ -30,8 +32,11 @@ pub fn run(words: &[&str]) -> Option<ExitCode> {
     let store = if let ["revive", state] = words { Ok(Store::at(state)) } else { Store::locate() };
     let done = store.and_then(|store| {
         let log = store.clone();
-        std::panic::set_hook(Box::new(move |panic| log.log_failure(&format!("a background process {panic}"))));
-        let done = App::new(store.clone()).and_then(|app| work(app.with_patience(Patience::Endless)));
+        std::panic::set_hook(Box::new(move |panic| {
+            log.log_failure(&format!("a background process {panic}"))
+        }));
+        let done =
+            App::new(store.clone()).and_then(|app| work(app.with_patience(Patience::Endless)));
         done.inspect_err(|error| store.log_failure(&format!("{}: {error:#}", words[0])))
     });
     Some(if done.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -47,9 +47,11 @@ impl Lookout {
 
     pub fn look_around(&mut self, app: &App) {
         let (store, now) = (&app.store, Conditions::now(&app.store));
-        let clock_moved = now.clock_offset.duration_since(self.seen.clock_offset).abs() > seconds(5);
+        let clock_moved =
+            now.clock_offset.duration_since(self.seen.clock_offset).abs() > seconds(5);
         let has_changed = clock_moved || now.settings_saved != self.seen.settings_saved;
-        let is_due = self.last_round.is_none_or(|last| os::awake_time().saturating_sub(last) > ROUND / 2);
+        let is_due =
+            self.last_round.is_none_or(|last| os::awake_time().saturating_sub(last) > ROUND / 2);
         if has_changed {
             self.seen = now;
             app.ring_all();

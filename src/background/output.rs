@@ -20,11 +20,17 @@ impl Output {
 
     /// Takes in some bytes, and returns the lines that they complete.
     pub fn take(&mut self, bytes: &[u8]) -> String {
-        let after_last_line = memchr::memrchr(b'\n', bytes).map(|at| self.unfinished.len() + at + 1);
+        let after_last_line =
+            memchr::memrchr(b'\n', bytes).map(|at| self.unfinished.len() + at + 1);
         self.unfinished.extend(bytes);
-        let length = after_last_line.unwrap_or(if self.unfinished.len() > MOST_BYTES { self.unfinished.len() } else { 0 });
+        let length = after_last_line.unwrap_or(if self.unfinished.len() > MOST_BYTES {
+            self.unfinished.len()
+        } else {
+            0
+        });
         let text = String::from_utf8_lossy(self.unfinished.drain(..length).as_slice()).into_owned();
-        let text = self.secrets.iter().fold(text, |text, secret| text.replace(secret, "[redacted]"));
+        let text =
+            self.secrets.iter().fold(text, |text, secret| text.replace(secret, "[redacted]"));
         if let Some(log) = self.log.as_mut().filter(|_| length > 0) {
             let _ = log.write(text.as_bytes());
         }

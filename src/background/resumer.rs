@@ -49,7 +49,15 @@ pub fn run(mut app: App, key: SessionKey, upgraded: bool) -> Result<()> {
         app.store.log_failure(&format!("a logout will end the resumer of {key}: {error:#}"));
     }
     app.resuming = Some(key.clone());
-    let mut resumer = Resumer { app, key, lease: Some(lease), lookout: None, unreported: None, last_output: None, ending_since: None };
+    let mut resumer = Resumer {
+        app,
+        key,
+        lease: Some(lease),
+        lookout: None,
+        unreported: None,
+        last_output: None,
+        ending_since: None,
+    };
     let served = resumer.serve(upgraded);
     (resumer.lease, resumer.lookout) = (None, None);
     lookout::find_successor(&resumer.app.store);
@@ -112,7 +120,11 @@ impl Resumer {
                 self.sleep(until, poll.map(|it| it.unsigned_abs()));
             }
             Some((Step::Terminate, session)) => {
-                steps::terminate(&self.app, &session, self.ending_since.get_or_insert_with(Instant::now).elapsed());
+                steps::terminate(
+                    &self.app,
+                    &session,
+                    self.ending_since.get_or_insert_with(Instant::now).elapsed(),
+                );
                 self.sleep(None, Some(Duration::from_millis(500)));
             }
             Some((step, session)) => self.unreported = steps::take(&self.app, step, &session),
@@ -147,8 +159,16 @@ impl Resumer {
     fn complain(&self, error: &anyhow::Error) {
         let message = format!("The resumer of {} is in trouble: {error:#}", self.key);
         self.app.store.log_failure(&message);
-        let (harness, session, title) = (self.key.harness, self.key.id().to_owned(), messages::SHELL.to_owned());
-        self.app.raise(&Alert { event: AlertKind::Failed, title, message, harness, session, job: None });
+        let (harness, session, title) =
+            (self.key.harness, self.key.id().to_owned(), messages::SHELL.to_owned());
+        self.app.raise(&Alert {
+            event: AlertKind::Failed,
+            title,
+            message,
+            harness,
+            session,
+            job: None,
+        });
     }
 }
 
@@ -163,7 +183,8 @@ fn next_step(
     if let Some(active_at) = &mut snapshot.run_active_at {
         // Silence is measured in time awake, so that neither a suspend nor a clock change counts.
         let (written, now) = (output_times(app, session), os::awake_time());
-        let since = last_output.filter(|(seen, _)| *seen == written).map_or(now, |(_, since)| since);
+        let since =
+            last_output.filter(|(seen, _)| *seen == written).map_or(now, |(_, since)| since);
         *last_output = Some((written, since));
         *active_at = tx.cx.now.checked_sub(now.saturating_sub(since))?;
     }

@@ -46,7 +46,8 @@ pub fn run(app: App, key: SessionKey, job: JobId) -> Result<()> {
     inbox.leave_note("running");
     let mut runner = Runner { app, key, job, inbox };
     let report = runner.send(&lease);
-    let saved = report.and_then(|report| report.map_or(Ok(()), |report| runner.report_last(&report)));
+    let saved =
+        report.and_then(|report| report.map_or(Ok(()), |report| runner.report_last(&report)));
     drop(lease);
     runner.app.store.resumer(&runner.key).ring();
     saved
@@ -62,10 +63,16 @@ impl Runner {
             Err(undelivered) => return Ok(Some(undelivered.into_delivery(self.job.clone()))),
         };
         if self.app.owner == Owner::Nobody {
-            store.log(&self.job, "running with a minimal environment, plus what was recorded for the session");
+            store.log(
+                &self.job,
+                "running with a minimal environment, plus what was recorded for the session",
+            );
         }
         if !self.key.is_warmup() {
-            changes::note_baseline(&session.settings().worktree.path, &store.baseline_dir(&self.job));
+            changes::note_baseline(
+                &session.settings().worktree.path,
+                &store.baseline_dir(&self.job),
+            );
         }
         let adapter = harness::adapter(self.key.harness);
         let judgement = match plan {
@@ -78,11 +85,17 @@ impl Runner {
             Plan::Run { command, new_session } => match self.start(*command) {
                 Ok(Some((child, pipe))) => self.attend(lease, &session, child, pipe, new_session),
                 Ok(None) => return Ok(None),
-                Err(error) => return Ok(Some(Undelivered::from(error).into_delivery(self.job.clone()))),
+                Err(error) => {
+                    return Ok(Some(Undelivered::from(error).into_delivery(self.job.clone())));
+                }
             },
         };
         let Judgement { ending, last_message } = judgement;
-        let tail = self.discover().ok().filter(|it| it.conversation().is_some()).and_then(|it| adapter.tail(&it));
+        let tail = self
+            .discover()
+            .ok()
+            .filter(|it| it.conversation().is_some())
+            .and_then(|it| adapter.tail(&it));
         Ok(Some(Delivery::Exited { ending, last_message, tail: tail.map(Box::new) }))
     }
 
@@ -96,7 +109,10 @@ impl Runner {
         self.app.transact(|tx| {
             let is_wanted = tx.session(&self.key)?.queue().job(&self.job).is_some_and(Job::is_sent);
             if is_wanted {
-                tx.apply(Input::Delivery(self.key.clone(), Delivery::Launched(self.job.clone(), begin()?)))?;
+                tx.apply(Input::Delivery(
+                    self.key.clone(),
+                    Delivery::Launched(self.job.clone(), begin()?),
+                ))?;
             }
             Ok(is_wanted)
         })
@@ -107,14 +123,26 @@ impl Runner {
         let (reader, writer) = io::pipe()?;
         command.stdout(writer.try_clone()?).stderr(writer);
         let mut child = None;
-        let launched = self.launch(|| Ok(child.insert(os::detach(&mut command).spawn().context("could not start the harness")?).id()));
+        let launched = self.launch(|| {
+            Ok(child
+                .insert(os::detach(&mut command).spawn().context("could not start the harness")?)
+                .id())
+        });
         // A run that has started must be seen through, even if that could not be saved.
         child.map_or(launched.map(|_| None), |child| Ok(Some((child, reader))))
     }
 
-    fn attend(&mut self, lease: &Lease, session: &Session, mut child: Child, pipe: PipeReader, new_session: Option<String>) -> Judgement {
+    fn attend(
+        &mut self,
+        lease: &Lease,
+        session: &Session,
+        mut child: Child,
+        pipe: PipeReader,
+        new_session: Option<String>,
+    ) -> Judgement {
         let log = self.app.store.open_log(&self.job).ok();
-        let output = Arc::new(Mutex::new(Output::new(log, launch::secrets(&session.settings().launch))));
+        let output =
+            Arc::new(Mutex::new(Output::new(log, launch::secrets(&session.settings().launch))));
         let (sender, happenings) = mpsc::channel();
         let awaits_name = self.key.is_awaiting() && new_session.is_none();
         let pumped = self.pump(pipe, Arc::clone(&output), awaits_name.then(|| sender.clone()));
@@ -130,7 +158,9 @@ impl Runner {
             match happenings.try_recv() {
                 Ok(Happening::Exited(status)) => break status.ok(),
                 Ok(Happening::SessionNamed(id)) => self.adopt(&id),
-                Err(_) if self.inbox.collect().is_ok_and(|mail| !mail.is_empty()) => os::end_descendants_except(GRACE, is_ours),
+                Err(_) if self.inbox.collect().is_ok_and(|mail| !mail.is_empty()) => {
+                    os::end_descendants_except(GRACE, is_ours)
+                }
                 Err(_) => lease.bell.wait(None, None),
             }
         };
@@ -139,7 +169,8 @@ impl Runner {
             self.adopt(&id);
         }
         let end = output.lock().unwrap_or_else(PoisonError::into_inner).finish();
-        let mut judgement = harness::adapter(self.key.harness).judge(status.is_some_and(|it| it.success()), &end);
+        let mut judgement =
+            harness::adapter(self.key.harness).judge(status.is_some_and(|it| it.success()), &end);
         if let (Ending::Failed { failure, .. }, Some(status)) = (&mut judgement.ending, status)
             && failure.message.is_empty()
         {
@@ -149,13 +180,22 @@ impl Runner {
     }
 
     /// Copies the pipe to `output` in a thread, whose end closes the channel that is returned.
-    fn pump(&self, mut pipe: PipeReader, output: Arc<Mutex<Output>>, mut for_name: Option<Sender<Happening>>) -> Receiver<()> {
-        let (inbox, harness, (alive, ended)) = (self.inbox.clone(), self.key.harness, mpsc::channel());
+    fn pump(
+        &self,
+        mut pipe: PipeReader,
+        output: Arc<Mutex<Output>>,
+        mut for_name: Option<Sender<Happening>>,
+    ) -> Receiver<()> {
+        let (inbox, harness, (alive, ended)) =
+            (self.inbox.clone(), self.key.harness, mpsc::channel());
         thread::spawn(move || {
             let (_alive, mut buffer) = (alive, vec![0; 64 << 10]);
             while let Ok(count @ 1..) = pipe.read(&mut buffer) {
-                let lines = output.lock().unwrap_or_else(PoisonError::into_inner).take(&buffer[..count]);
-                let id = for_name.as_ref().and_then(|_| lines.lines().find_map(|line| harness::adapter(harness).session_in(line)));
+                let lines =
+                    output.lock().unwrap_or_else(PoisonError::into_inner).take(&buffer[..count]);
+                let id = for_name.as_ref().and_then(|_| {
+                    lines.lines().find_map(|line| harness::adapter(harness).session_in(line))
+                });
                 if let Some((id, sender)) = id.and_then(|id| Some((id, for_name.take()?))) {
                     let _ = sender.send(Happening::SessionNamed(id));
                     inbox.ring();
@@ -191,7 +231,11 @@ impl Runner {
         self.app.transact(|tx| {
             let mut settings = Box::new(tx.session(&self.key)?.settings().clone());
             settings.transcript = found.transcript;
-            tx.apply(Input::Describe { key: self.key.clone(), settings, presence: Presence::Headless(tx.cx.now) })?;
+            tx.apply(Input::Describe {
+                key: self.key.clone(),
+                settings,
+                presence: Presence::Headless(tx.cx.now),
+            })?;
             tx.session(&self.key).cloned()
         })
     }
@@ -209,7 +253,9 @@ impl Runner {
                 Ok(())
             });
             match saved {
-                Err(_) if started.elapsed() < KEEP_TRYING && self.app.store.has(&self.key) => thread::sleep(Duration::from_secs(2)),
+                Err(_) if started.elapsed() < KEEP_TRYING && self.app.store.has(&self.key) => {
+                    thread::sleep(Duration::from_secs(2))
+                }
                 saved => return saved,
             }
         }
@@ -219,6 +265,12 @@ impl Runner {
 /// Whether the process is a resumer or a notifier, which may have been started from within the run.
 fn is_ours(process: u32) -> bool {
     let arguments = os::arguments_of(process).unwrap_or_default();
-    let is_our_program = arguments.first().is_some_and(|it| it.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("auto-continue")));
-    is_our_program && matches!(arguments.get(1).map(String::as_str), Some("resume" | "run" | "notify" | "patrol" | "sweep"))
+    let is_our_program = arguments.first().is_some_and(|it| {
+        it.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("auto-continue"))
+    });
+    is_our_program
+        && matches!(
+            arguments.get(1).map(String::as_str),
+            Some("resume" | "run" | "notify" | "patrol" | "sweep")
+        )
 }

@@ -11,7 +11,13 @@ use crate::core::{
 use crate::harness;
 
 /// Carries the command out, and returns the reply. A refusal is a reply too.
-pub fn obey(app: &App, session: &Session, arguments: &str, turn: &TurnId, ends_native_wait: bool) -> Result<String> {
+pub fn obey(
+    app: &App,
+    session: &Session,
+    arguments: &str,
+    turn: &TurnId,
+    ends_native_wait: bool,
+) -> Result<String> {
     let key = session.key();
     let loses_wait = ends_native_wait && session.native_wait() == NativeWait::WillPrompt;
     if loses_wait {
@@ -20,7 +26,9 @@ pub fn obey(app: &App, session: &Session, arguments: &str, turn: &TurnId, ends_n
     // A refusal must fail the transaction, so that nothing is saved. Only a fault of the store gets out.
     let mut refusal = None;
     let obeyed = match input_for(session, arguments, turn, &app.context()) {
-        Ok(input) => app.transact(|tx| tx.apply(input).inspect_err(|error| refusal = Some(format!("{error:#}")))),
+        Ok(input) => app.transact(|tx| {
+            tx.apply(input).inspect_err(|error| refusal = Some(format!("{error:#}")))
+        }),
         Err(problem) => {
             refusal = Some(format!("{problem:#}"));
             Err(problem)
@@ -31,7 +39,8 @@ pub fn obey(app: &App, session: &Session, arguments: &str, turn: &TurnId, ends_n
         None => obeyed?.reply.unwrap_or_default(),
     };
     let would_have_fired = |stop: &Stop| {
-        !stop.is_far() && matches!(stop.status(), ContinuationStatus::Open | ContinuationStatus::Declined)
+        !stop.is_far()
+            && matches!(stop.status(), ContinuationStatus::Open | ContinuationStatus::Declined)
     };
     Ok(match loses_wait && session.stop().is_some_and(would_have_fired) {
         true => {
@@ -50,15 +59,28 @@ fn input_for(session: &Session, arguments: &str, turn: &TurnId, cx: &Context) ->
         Typed::Off => Command::Off,
         Typed::Status => Command::Status,
         Typed::Help => Command::Help,
-        Typed::Act(action, word) => Command::Act(action, word.as_deref().map_or(Target::Here, Target::named)),
+        Typed::Act(action, word) => {
+            Command::Act(action, word.as_deref().map_or(Target::Here, Target::named))
+        }
         Typed::Queue(request) if request.new_session => {
-            let settings = RunSettings { transcript: None, process: None, host: Host::Script, ..own.clone() };
-            return Ok(Input::NewSession(Box::new(NewSession { harness: key.harness, settings, request }), caller));
+            let settings =
+                RunSettings { transcript: None, process: None, host: Host::Script, ..own.clone() };
+            return Ok(Input::NewSession(
+                Box::new(NewSession { harness: key.harness, settings, request }),
+                caller,
+            ));
         }
         Typed::Queue(request) => Command::Queue(request),
         Typed::Transfer { harness, mode, model } => {
-            let mode = mode.or_else(|| configured_mode(key.harness, harness, cx)).ok_or_else(|| mode_needed(session, harness))?;
-            return headless_transfer(session, &Destination { harness, mode: &mode, model: model.as_deref() }, false, caller);
+            let mode = mode
+                .or_else(|| configured_mode(key.harness, harness, cx))
+                .ok_or_else(|| mode_needed(session, harness))?;
+            return headless_transfer(
+                session,
+                &Destination { harness, mode: &mode, model: model.as_deref() },
+                false,
+                caller,
+            );
         }
     };
     Ok(Input::Command { key: key.clone(), command, turn: turn.clone(), caller })
@@ -75,7 +97,10 @@ fn configured_mode(from: Harness, to: Harness, cx: &Context) -> Option<String> {
 fn mode_needed(session: &Session, to: Harness) -> Error {
     let (prefix, short) = (session.key().harness.traits().command, session.key().short());
     let modes = harness::adapter(to).profile_for(Some("MODE"), None).err();
-    let modes = modes.as_deref().and_then(|it| it.split_once(": ")).map(|(_, names)| format!(" Its modes: {names}"));
+    let modes = modes
+        .as_deref()
+        .and_then(|it| it.split_once(": "))
+        .map(|(_, names)| format!(" Its modes: {names}"));
     Error::msg(format!(
         "Say what {} may do: {prefix} transfer {to} --mode MODE.{} To open it in a terminal instead, run there: {} transfer {to} --session {short}.",
         to.label(),

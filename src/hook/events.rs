@@ -36,12 +36,18 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
         let is_new = tx.load(&key)?.is_none();
         Ok((observe(tx, &key, input)?, is_new))
     })?;
-    match (&input.action, outcome.session.take_if(|_| matches!(input.action, HookAction::Command { .. }))) {
+    match (
+        &input.action,
+        outcome.session.take_if(|_| matches!(input.action, HookAction::Command { .. })),
+    ) {
         (HookAction::Command { arguments, turn, ends_native_wait }, Some(session)) => {
             outcome.mid_turn = session.is_mid_turn(turn);
-            outcome.reply = Some(commands::obey(&app, &session, arguments, turn, *ends_native_wait)?);
+            outcome.reply =
+                Some(commands::obey(&app, &session, arguments, turn, *ends_native_wait)?);
         }
-        (HookAction::Event(Event::Prompt(prompt)), _) => outcome.context = app.brief_for(&prompt.text),
+        (HookAction::Event(Event::Prompt(prompt)), _) => {
+            outcome.context = app.brief_for(&prompt.text)
+        }
         _ => {}
     }
     if is_new {
@@ -57,7 +63,9 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
 /// A run that makes a new session, warms up or only asks a question does not know its session's id.
 fn is_own_run(key: &SessionKey) -> bool {
     os::variable(harness::OWN_RUN).is_some_and(|run| match run.parse::<SessionKey>() {
-        Ok(run) => run == *key || run.harness == key.harness && (run.is_warmup() || run.is_awaiting()),
+        Ok(run) => {
+            run == *key || run.harness == key.harness && (run.is_warmup() || run.is_awaiting())
+        }
         Err(_) => true,
     })
 }
@@ -70,16 +78,27 @@ fn observe(tx: &mut Transaction, key: &SessionKey, input: &HookInput) -> Result<
     let described = settings::from_hook(key.harness, tx.world().session(key), input);
     match described {
         Some(settings) => {
-            tx.apply(Input::Describe { key: key.clone(), settings: Box::new(settings), presence: Presence::Open })?;
+            tx.apply(Input::Describe {
+                key: key.clone(),
+                settings: Box::new(settings),
+                presence: Presence::Open,
+            })?;
         }
         // A script that visits an open session neither opens nor closes it.
-        None if matches!(input.action, HookAction::Event(Event::Opened { .. } | Event::Closed(_))) => {
+        None if matches!(
+            input.action,
+            HookAction::Event(Event::Opened { .. } | Event::Closed(_))
+        ) =>
+        {
             return Ok(HookOutcome::default());
         }
         None => {}
     }
     let catches_up = may_have_missed_something(tx.session(key)?, &input.action);
-    tx.apply(Input::ArmByDefault { key: key.clone(), asked: armed_by_variable(key.harness, input) })?;
+    tx.apply(Input::ArmByDefault {
+        key: key.clone(),
+        asked: armed_by_variable(key.harness, input),
+    })?;
     if catches_up {
         tx.read_transcript(key)?;
     }
@@ -108,7 +127,8 @@ fn observe(tx: &mut Transaction, key: &SessionKey, input: &HookInput) -> Result<
     }
     outcome.session = tx.world().session(key).cloned();
     if matches!(input.action, HookAction::Question | HookAction::Event(Event::Failing { .. })) {
-        outcome.footer = outcome.session.as_ref().and_then(|it| messages::footer(tx.world(), it, &tx.cx));
+        outcome.footer =
+            outcome.session.as_ref().and_then(|it| messages::footer(tx.world(), it, &tx.cx));
     }
     Ok(outcome)
 }
@@ -121,7 +141,9 @@ fn may_have_missed_something(session: &Session, action: &HookAction) -> bool {
     match action {
         HookAction::Command { .. } | HookAction::Event(Event::NativeContinuation) => true,
         HookAction::Event(Event::Prompt(_)) => is_unsettled,
-        HookAction::Event(Event::Opened { .. } | Event::Closed(_)) => is_unsettled || session.armed().is_some(),
+        HookAction::Event(Event::Opened { .. } | Event::Closed(_)) => {
+            is_unsettled || session.armed().is_some()
+        }
         _ => false,
     }
 }
@@ -132,7 +154,10 @@ fn show_what_the_turn_did(tx: &mut Transaction, key: &SessionKey) -> Result<()> 
     let depends_on_it = tx.world().sessions().filter_map(Session::stop).any(|stop| {
         matches!(stop.hand_off(), HandOff::Tentative(by) | HandOff::Lifting(by, _) | HandOff::Lifted(by) if by == key)
     });
-    if depends_on_it && harness::adapter(key.harness).has_transcript() && !tx.read_transcript(key)? {
+    if depends_on_it
+        && harness::adapter(key.harness).has_transcript()
+        && !tx.read_transcript(key)?
+    {
         tx.apply(Input::Event(key.clone(), Event::Progress(Progress::Acted)))?;
     }
     Ok(())
@@ -141,7 +166,9 @@ fn show_what_the_turn_did(tx: &mut Transaction, key: &SessionKey) -> Result<()> 
 /// What `AC_ARM` asks for. Where a shared process runs the hooks of sessions that have a person at
 /// them, its variables are those of whichever terminal started it, and say nothing of this one.
 fn armed_by_variable(harness: Harness, input: &HookInput) -> Option<Armed> {
-    if harness::adapter(harness).program().is_shared && input.details.host.is_none_or(|host| host.has_person()) {
+    if harness::adapter(harness).program().is_shared
+        && input.details.host.is_none_or(|host| host.has_person())
+    {
         return None;
     }
     match os::variable("AC_ARM")?.trim().to_lowercase().as_str() {

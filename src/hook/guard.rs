@@ -36,7 +36,8 @@ fn answer(harness: Option<&str>) -> Result<Answer> {
         return Ok(Answer::Json(json));
     }
     let input: &HookInput = Box::leak(Box::new(input));
-    let failed = move |error: &Error| harness::adapter(harness).answer(input, failure(&input.action, error));
+    let failed =
+        move |error: &Error| harness::adapter(harness).answer(input, failure(&input.action, error));
     on_panic(failed);
     Ok(match events::handle(harness, input) {
         Ok(outcome) => adapter.answer(input, outcome),

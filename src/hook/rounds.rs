@@ -17,10 +17,12 @@ pub fn prepare(app: &App, key: &SessionKey, opens: bool) -> bool {
         }
         return false;
     };
-    let is_stale = Timestamp::now().duration_since(last).abs() > if opens { seconds(5) } else { minutes(5) };
+    let is_stale =
+        Timestamp::now().duration_since(last).abs() > if opens { seconds(5) } else { minutes(5) };
     // Some resumer is always the lookout, so with none they have all been killed.
     let jobs_are_unattended = || {
-        !store.lookout().is_held() && store.job_marks().any(|it| it.stage != Stage::Held && it.session != *key)
+        !store.lookout().is_held()
+            && store.job_marks().any(|it| it.stage != Stage::Held && it.session != *key)
     };
     is_stale && others_are_active() && app.note_patrol().is_ok() || jobs_are_unattended()
 }

@@ -31,7 +31,8 @@ impl Store {
         // Settings files pass a tilde through unexpanded.
         Ok(Self::at(match named.strip_prefix("~/") {
             Some(rest) => os::home()?.join(rest),
-            None => camino::absolute_utf8(&named).with_context(|| format!("could not resolve {named}"))?,
+            None => camino::absolute_utf8(&named)
+                .with_context(|| format!("could not resolve {named}"))?,
         }))
     }
 
@@ -115,7 +116,8 @@ impl Store {
 
     /// The inboxes whose names begin with `kind`, each with the rest of its name.
     pub fn inboxes(&self, kind: &'static str) -> impl Iterator<Item = (String, Inbox)> + use<> {
-        inboxes(&self.run_dir()).filter_map(move |(name, inbox)| Some((name.strip_prefix(kind)?.to_owned(), inbox)))
+        inboxes(&self.run_dir())
+            .filter_map(move |(name, inbox)| Some((name.strip_prefix(kind)?.to_owned(), inbox)))
     }
 
     /// The text of `config.toml`, which is empty if there is no such file.
@@ -133,7 +135,8 @@ impl Store {
             Ok(text) if text.is_empty() => (Settings::default(), None),
             Ok(text) => {
                 let (settings, problems) = Settings::parse(&text);
-                let broken = (!problems.is_empty()).then(|| format!("{}: {}", self.config_path(), problems.join("; ")));
+                let broken = (!problems.is_empty())
+                    .then(|| format!("{}: {}", self.config_path(), problems.join("; ")));
                 (settings, broken)
             }
             Err(error) => (Settings::default(), Some(format!("{error:#}"))),

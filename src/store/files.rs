@@ -62,7 +62,8 @@ pub fn replace(path: &Utf8Path, bytes: &[u8], durability: Durability) -> Result<
 }
 
 pub fn rename(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
-    let moved = to.parent().map_or(Ok(()), os::create_private_dir).and_then(|()| fs::rename(from, to));
+    let moved =
+        to.parent().map_or(Ok(()), os::create_private_dir).and_then(|()| fs::rename(from, to));
     moved.with_context(|| format!("could not move {from} to {to}"))
 }
 
@@ -97,7 +98,8 @@ pub fn lock(path: &Utf8Path, patience: Option<Duration>) -> io::Result<File> {
         // The system queues waiters fairly but cannot time them out, so a thread does the waiting.
         Err(TryLockError::WouldBlock) => {
             let (sender, receiver) = mpsc::channel();
-            thread::Builder::new().spawn(move || sender.send(FileExt::lock(&file).map(|()| file)))?;
+            thread::Builder::new()
+                .spawn(move || sender.send(FileExt::lock(&file).map(|()| file)))?;
             receiver.recv_timeout(patience).map_err(|_| stuck())?
         }
     }

@@ -18,7 +18,7 @@ const VERSION: u32 = 2;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Versioned<T> {
     version: u32,
-    
+
     state: Option<T>,
 }
 
@@ -37,7 +37,10 @@ pub struct Read<T> {
 }
 
 /// Reads a state file. `migrate` turns the contents of a file of format 1 into those of format 2.
-pub fn read<T: DeserializeOwned>(path: &Utf8Path, migrate: fn(Value) -> Value) -> Result<Option<Read<T>>> {
+pub fn read<T: DeserializeOwned>(
+    path: &Utf8Path,
+    migrate: fn(Value) -> Value,
+) -> Result<Option<Read<T>>> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         bytes => bytes.with_context(|| format!("could not read {path}"))?,
@@ -59,7 +62,11 @@ pub fn read<T: DeserializeOwned>(path: &Utf8Path, migrate: fn(Value) -> Value) -
 }
 
 pub fn write<T: Serialize>(path: &Utf8Path, state: &T, durability: Durability) -> Result<()> {
-    files::replace(path, &serde_json::to_vec(&Versioned { version: VERSION, state: Some(state) })?, durability)
+    files::replace(
+        path,
+        &serde_json::to_vec(&Versioned { version: VERSION, state: Some(state) })?,
+        durability,
+    )
 }
 
 impl fmt::Display for Newer {

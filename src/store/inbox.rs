@@ -47,8 +47,9 @@ impl Inbox {
 
     /// Takes the lease, unless another process keeps it for longer than `patience`.
     pub fn claim(&self, patience: Option<Duration>) -> Result<Option<Lease>> {
-        let lease = files::lock(&self.path("lease"), patience)
-            .and_then(|lock| Ok(Lease { _lock: lock, bell: Doorbell::install(&self.path("bell"))? }));
+        let lease = files::lock(&self.path("lease"), patience).and_then(|lock| {
+            Ok(Lease { _lock: lock, bell: Doorbell::install(&self.path("bell"))? })
+        });
         match lease {
             Err(error) if error.kind() == ErrorKind::TimedOut => Ok(None),
             lease => lease.map(Some).with_context(|| format!("could not claim {}", self.stem)),
@@ -73,7 +74,9 @@ impl Inbox {
     pub fn holder(&self) -> Holder {
         let note = fs::read_to_string(self.path("note")).unwrap_or_default();
         let announced = note.trim().strip_prefix("starting ").and_then(|at| at.parse().ok());
-        if announced.is_some_and(|at| os::awake_time().abs_diff(Duration::from_millis(at)) < START_UP) {
+        if announced
+            .is_some_and(|at| os::awake_time().abs_diff(Duration::from_millis(at)) < START_UP)
+        {
             Holder::Starting
         } else if self.is_held() {
             Holder::Alive(note.trim().to_owned())

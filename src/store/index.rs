@@ -75,7 +75,9 @@ impl Mark {
         paths.extend(Ticket::of(session).map(|ticket| {
             let ticket = match ticket {
                 Ticket::Running => "running".to_owned(),
-                Ticket::Waiting { priority, asked, due } => format!("{priority}_{}_{}", asked.as_microsecond(), due.as_microsecond()),
+                Ticket::Waiting { priority, asked, due } => {
+                    format!("{priority}_{}_{}", asked.as_microsecond(), due.as_microsecond())
+                }
             };
             format!("lines/{}/{ticket}.{key}", digest(session.account()))
         }));
@@ -121,11 +123,16 @@ impl Store {
     }
 
     pub fn stopped_in(&self, worktree: &Worktree) -> Vec<Mark> {
-        names(worktree).flat_map(|name| self.marks(format!("stopped/{name}"), 0)).map(|(mark, _)| mark).collect()
+        names(worktree)
+            .flat_map(|name| self.marks(format!("stopped/{name}"), 0))
+            .map(|(mark, _)| mark)
+            .collect()
     }
 
     pub fn queued_in(&self, worktree: &Worktree) -> Vec<Mark> {
-        self.marks(format!("queued/{}", digest(worktree.path.as_str())), 0).map(|(mark, _)| mark).collect()
+        self.marks(format!("queued/{}", digest(worktree.path.as_str())), 0)
+            .map(|(mark, _)| mark)
+            .collect()
     }
 
     pub fn line_of(&self, account: &str) -> Vec<(Ticket, Mark)> {
@@ -136,9 +143,15 @@ impl Store {
     pub fn all_marks(&self) -> BTreeSet<Mark> {
         let within = |kind: &'static str, count| {
             let folders = entries(&self.index_dir().join(kind));
-            folders.flat_map(move |it| self.marks(format!("{kind}/{}", it.file_name().unwrap_or_default()), count))
+            folders.flat_map(move |it| {
+                self.marks(format!("{kind}/{}", it.file_name().unwrap_or_default()), count)
+            })
         };
-        let all = self.marks("jobs".to_owned(), 3).chain(within("stopped", 0)).chain(within("queued", 0)).chain(within("lines", 1));
+        let all = self
+            .marks("jobs".to_owned(), 3)
+            .chain(within("stopped", 0))
+            .chain(within("queued", 0))
+            .chain(within("lines", 1));
         all.map(|(mark, _)| mark).collect()
     }
 
@@ -151,7 +164,7 @@ impl Store {
         let _ = files::remove(&path);
         // This fails unless the folder is empty. A missing folder is the quickest to look in.
         if let Some(folder) = path.parent().filter(|_| !mark.path.starts_with("jobs")) {
-    let _ = std::fs::remove_dir(folder);
-}
+            let _ = std::fs::remove_dir(folder);
+        }
     }
 }

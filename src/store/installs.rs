@@ -30,7 +30,12 @@ impl Store {
 
     pub fn note_installation(&self, installation: &Installation, is_there: bool) -> Result<()> {
         let mut all = self.installations();
-        let changed = if is_there { all.insert(installation.clone()) } else { all.remove(installation) };
-        if changed { format::write(&self.installs_path(), &all, Durability::Synced) } else { Ok(()) }
+        let changed =
+            if is_there { all.insert(installation.clone()) } else { all.remove(installation) };
+        if changed {
+            format::write(&self.installs_path(), &all, Durability::Synced)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -49,8 +49,6 @@ impl Store {
         let _ = append_line(&self.log_path(job), line);
     }
 
-    
-
     /// The job's log from byte `start` on.
     pub fn read_log(&self, job: &JobId, start: u64) -> io::Result<Vec<u8>> {
         read_from(&self.log_path(job), start)

@@ -18,7 +18,8 @@ pub fn accounts(mut old: Value) -> Value {
 pub fn session(old: Value) -> Value {
     // Format 1 sorted the queue by time whenever it read it. Format 2 keeps it in order.
     let mut jobs: Vec<_> = old["jobs"].as_array().into_iter().flatten().collect();
-    let is_waiting = |job: &Value| job["state"] == "scheduled" || job["state"].get("held").is_some();
+    let is_waiting =
+        |job: &Value| job["state"] == "scheduled" || job["state"].get("held").is_some();
     jobs.sort_by_key(|job| is_waiting(job).then(|| job["due"].as_str()?.parse::<Timestamp>().ok()));
     let queue = json!({
         "jobs": jobs.into_iter().map(job).collect::<Vec<_>>(),
@@ -26,7 +27,10 @@ pub fn session(old: Value) -> Value {
         "watched_to": old["watched_to"],
     });
     let conversation = (old["key"]["id"] != "warmup").then(|| conversation(&old));
-    with(&old, json!({ "settings": settings(&old["setup"]), "conversation": conversation, "queue": queue }))
+    with(
+        &old,
+        json!({ "settings": settings(&old["setup"]), "conversation": conversation, "queue": queue }),
+    )
 }
 
 /// `old` with the fields of `new` added. The parser passes over those that format 2 does not have.
@@ -36,13 +40,18 @@ fn with(old: &Value, new: Value) -> Value {
 }
 
 fn settings(old: &Value) -> Value {
-    let process = old["process"].is_u64().then(|| json!({ "id": old["process"], "started": old["process_start"] }));
-    with(old, json!({
-        "worktree": { "path": old["place"] },
-        "launch": with(&old["launch"], json!({ "flags": [], "restricted": false, "endpoint": "" })),
-        "process": process,
-        "host": if old["attended"] == true { "terminal" } else { "script" },
-    }))
+    let process = old["process"]
+        .is_u64()
+        .then(|| json!({ "id": old["process"], "started": old["process_start"] }));
+    with(
+        old,
+        json!({
+            "worktree": { "path": old["place"] },
+            "launch": with(&old["launch"], json!({ "flags": [], "restricted": false, "endpoint": "" })),
+            "process": process,
+            "host": if old["attended"] == true { "terminal" } else { "script" },
+        }),
+    )
 }
 
 fn conversation(old: &Value) -> Value {
@@ -72,7 +81,13 @@ fn conversation(old: &Value) -> Value {
 fn turn(old: &Value) -> Value {
     let is = |flag: &str| old[flag] == true;
     let origin = match () {
-        () if is("counted") => if old["job"].is_null() { "native" } else { "continuation" },
+        () if is("counted") => {
+            if old["job"].is_null() {
+                "native"
+            } else {
+                "continuation"
+            }
+        }
         () if !old["job"].is_null() => "queue",
         () if is("aside") => "notice",
         () if is("prompted") => "person",
@@ -80,9 +95,14 @@ fn turn(old: &Value) -> Value {
     };
     let state = match (&old["report"], &old["ended"]) {
         (Value::Null, Value::Null) => json!("running"),
-        (Value::Null, at) => json!({ "ended": { "at": at, "how": if is("stopped") { "stopped" } else { "healthy" } } }),
+        (Value::Null, at) => {
+            json!({ "ended": { "at": at, "how": if is("stopped") { "stopped" } else { "healthy" } } })
+        }
         (report, _) => {
-            let failure = with(&report["failure"], json!({ "scope": { "unstated": null }, "site": "request" }));
+            let failure = with(
+                &report["failure"],
+                json!({ "scope": { "unstated": null }, "site": "request" }),
+            );
             json!({ "failing": with(report, json!({ "failure": failure })) })
         }
     };
@@ -103,17 +123,20 @@ fn stop(old: &Value, is_of_latest_turn: bool) -> Value {
         _ => "none",
     };
     let hand_off = old["hand_off"].get("to").map(|to| json!({ "taken": to["successor"] }));
-    with(old, json!({
-        "turn": u8::from(is_of_latest_turn),
-        "refusal": { "site": "request", "scope": { "unstated": null }, "timing": old["timing"] },
-        "standing": if is("lifted") { "over" } else if is("provisional") { "provisional" } else { "confirmed" },
-        "status": status,
-        "native": native,
-        "hand_off": hand_off.unwrap_or(old["hand_off"].clone()),
-        "accepted_at": old["affirmed"],
-        "fallbacks": { "tried": 0, "notes": [] },
-        "neighbours_told": [],
-    }))
+    with(
+        old,
+        json!({
+            "turn": u8::from(is_of_latest_turn),
+            "refusal": { "site": "request", "scope": { "unstated": null }, "timing": old["timing"] },
+            "standing": if is("lifted") { "over" } else if is("provisional") { "provisional" } else { "confirmed" },
+            "status": status,
+            "native": native,
+            "hand_off": hand_off.unwrap_or(old["hand_off"].clone()),
+            "accepted_at": old["affirmed"],
+            "fallbacks": { "tried": 0, "notes": [] },
+            "neighbours_told": [],
+        }),
+    )
 }
 
 fn job(old: &Value) -> Value {
@@ -125,12 +148,15 @@ fn job(old: &Value) -> Value {
         count => json!({ "copies": count }),
     };
     let is_asap = old["due"] == old["asked"] && old["work"].get("prompt").is_some();
-    with(old, json!({
-        "kind": if old["work"] == "stand_in" { json!("native_continuation") } else { old["work"].clone() },
-        "due": { (if is_asap { "asap" } else { "at" }): old["due"] },
-        "repeat": daily.map(|at| json!({ "at": at, "new_session": false })),
-        "after_limit": if is("follow_up") || old["work"] == "stand_in" { "continue" } else { "stop" },
-        "exemption": if is("forced") { "everything" } else if is("any_size") { "context_size" } else { "none" },
-        "parked": parked,
-    }))
+    with(
+        old,
+        json!({
+            "kind": if old["work"] == "stand_in" { json!("native_continuation") } else { old["work"].clone() },
+            "due": { (if is_asap { "asap" } else { "at" }): old["due"] },
+            "repeat": daily.map(|at| json!({ "at": at, "new_session": false })),
+            "after_limit": if is("follow_up") || old["work"] == "stand_in" { "continue" } else { "stop" },
+            "exemption": if is("forced") { "everything" } else if is("any_size") { "context_size" } else { "none" },
+            "parked": parked,
+        }),
+    )
 }

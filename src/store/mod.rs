@@ -30,7 +30,9 @@ mod sweep;
 mod usage;
 
 pub use directory::{HOME_VARIABLE, Store};
-pub use files::{Durability, entries, is_locked, modified, open, remove, remove_folder, replace, touch};
+pub use files::{
+    Durability, entries, is_locked, modified, open, remove, remove_folder, replace, touch,
+};
 pub use format::{Newer, Versioned};
 pub use inbox::{Holder, Inbox, Lease};
 pub use index::{JobMark, Mark, Stage};

@@ -70,24 +70,30 @@ impl Store {
     }
 
     pub fn keys(&self, partition: Partition) -> impl Iterator<Item = SessionKey> + use<> {
-        entries(&self.partition(partition)).filter_map(|path| path.file_name()?.strip_suffix(".json")?.parse().ok())
+        entries(&self.partition(partition))
+            .filter_map(|path| path.file_name()?.strip_suffix(".json")?.parse().ok())
     }
 
     /// The idle sessions in which something has happened since `at`.
     pub fn idle_since(&self, at: Timestamp) -> Vec<SessionKey> {
-        let changed = |key: &SessionKey| modified(&self.session_path(Partition::Idle, key)) >= Some(at);
+        let changed =
+            |key: &SessionKey| modified(&self.session_path(Partition::Idle, key)) >= Some(at);
         self.keys(Partition::Idle).filter(changed).collect()
     }
 
     pub fn has(&self, key: &SessionKey) -> bool {
-        [Partition::Active, Partition::Idle].into_iter().any(|it| self.session_path(it, key).exists())
+        [Partition::Active, Partition::Idle]
+            .into_iter()
+            .any(|it| self.session_path(it, key).exists())
     }
 
     /// Reads a session without the lock. It may be moving between the folders just then, so the
     /// first is tried again.
     pub fn peek(&self, key: &SessionKey) -> Result<Option<Saved>> {
         let partitions = [Partition::Active, Partition::Idle, Partition::Active];
-        find(key, &partitions, |partition| format::read(&self.session_path(partition, key), migration::session))
+        find(key, &partitions, |partition| {
+            format::read(&self.session_path(partition, key), migration::session)
+        })
     }
 
     pub fn peek_accounts(&self) -> Accounts {
@@ -123,7 +129,8 @@ fn find(
     read: impl Fn(Partition) -> Result<Option<Read<Session>>>,
 ) -> Result<Option<Saved>> {
     for &partition in partitions {
-        if let Some(Read { state, migrated }) = read(partition)?.filter(|it| it.state.key() == key) {
+        if let Some(Read { state, migrated }) = read(partition)?.filter(|it| it.state.key() == key)
+        {
             return Ok(Some(Saved { session: state, partition, migrated }));
         }
     }
@@ -132,13 +139,18 @@ fn find(
 
 impl Locked<'_> {
     /// Reads a state file. One that is damaged is set aside and reported, and then counts as absent.
-    fn read<T: DeserializeOwned>(&self, path: &Utf8Path, migrate: fn(Value) -> Value) -> Result<Option<Read<T>>> {
+    fn read<T: DeserializeOwned>(
+        &self,
+        path: &Utf8Path,
+        migrate: fn(Value) -> Value,
+    ) -> Result<Option<Read<T>>> {
         let problem = match format::read(path, migrate).map_err(anyhow::Error::downcast) {
             Ok(read) => return Ok(read),
             Err(Ok(Damaged(problem))) => problem,
             Err(Err(other)) => return Err(other),
         };
-        let name = format!("{}.{}", path.file_name().unwrap_or_default(), Timestamp::now().as_second());
+        let name =
+            format!("{}.{}", path.file_name().unwrap_or_default(), Timestamp::now().as_second());
         let aside = self.store.damaged_dir().join(name);
         files::rename(path, &aside)?;
         self.store.log_failure(&format!("{path} was damaged ({problem}), and is now {aside}"));
@@ -147,11 +159,19 @@ impl Locked<'_> {
 
     pub fn load(&self, key: &SessionKey) -> Result<Option<Saved>> {
         let partitions = [Partition::Active, Partition::Idle];
-        find(key, &partitions, |partition| self.read(&self.store.session_path(partition, key), migration::session))
+        find(key, &partitions, |partition| {
+            self.read(&self.store.session_path(partition, key), migration::session)
+        })
     }
 
     /// At no moment is the session in both folders, or active and in the idle one.
-    pub fn save(&self, session: &Session, from: Option<Partition>, to: Partition, durability: Durability) -> Result<()> {
+    pub fn save(
+        &self,
+        session: &Session,
+        from: Option<Partition>,
+        to: Partition,
+        durability: Durability,
+    ) -> Result<()> {
         let path = |partition| self.store.session_path(partition, session.key());
         match (from, to) {
             (Some(Partition::Active), Partition::Idle) => {

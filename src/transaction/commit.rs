@@ -48,7 +48,9 @@ impl Transaction<'_> {
         for gone in self.before.sessions().filter(|it| self.world.session(it.key()).is_none()) {
             self.store.resumer(gone.key()).ring();
         }
-        let is_awaited = |it: &&Session| it.expects_a_send() || !it.queue().jobs().is_empty() || it.stop().is_some();
+        let is_awaited = |it: &&Session| {
+            it.expects_a_send() || !it.queue().jobs().is_empty() || it.stop().is_some()
+        };
         if self.changed().any(|it| is_awaited(&it)) {
             for watcher in self.store.watchers() {
                 if watcher.is_held() { watcher.ring() } else { watcher.clear() }
@@ -70,10 +72,13 @@ impl Transaction<'_> {
             if was != is && [was, is].into_iter().flatten().any(|it| it.is_in_play(self.cx.now)) {
                 needs.push(Need::Line(old.account()));
             }
-            let moving = |it: &Session| it.queue().jobs().iter().filter(|job| job.is_moving()).count();
+            let moving =
+                |it: &Session| it.queue().jobs().iter().filter(|job| job.is_moving()).count();
             if moving(session) < moving(old) {
                 let marks = self.store.queued_in(&old.settings().worktree).into_iter();
-                needs.extend(marks.filter(|it| it.session.is_awaiting()).map(|it| Need::Session(it.session)));
+                needs.extend(
+                    marks.filter(|it| it.session.is_awaiting()).map(|it| Need::Session(it.session)),
+                );
             }
         }
         let moved = !needs.is_empty();
@@ -109,16 +114,31 @@ impl Transaction<'_> {
             return Ok(BTreeSet::new());
         }
         let (old_marks, marks) = (old.map(Mark::all_of).unwrap_or_default(), Mark::all_of(session));
-        marks.iter().filter(|it| is_outdated || !old_marks.contains(it)).try_for_each(|it| self.store.add_mark(it))?;
+        marks
+            .iter()
+            .filter(|it| is_outdated || !old_marks.contains(it))
+            .try_for_each(|it| self.store.add_mark(it))?;
         let arrived = old.is_none_or(|old| {
-            old.settings().worktree.path != session.settings().worktree.path || session.is_open() && !old.is_open()
+            old.settings().worktree.path != session.settings().worktree.path
+                || session.is_open() && !old.is_open()
         });
         if arrived && session.conversation().is_some() {
             self.locked.note_place(session)?;
         }
-        let states = |it: &Session| it.queue().jobs().iter().map(|job| (job.state().clone(), job.digest().map(str::to_owned))).collect::<Vec<_>>();
+        let states = |it: &Session| {
+            it.queue()
+                .jobs()
+                .iter()
+                .map(|job| (job.state().clone(), job.digest().map(str::to_owned)))
+                .collect::<Vec<_>>()
+        };
         let jobs_moved = old.map(states).unwrap_or_default() != states(session);
-        self.locked.save(session, from, to, if jobs_moved { Durability::Synced } else { Durability::Atomic })?;
+        self.locked.save(
+            session,
+            from,
+            to,
+            if jobs_moved { Durability::Synced } else { Durability::Atomic },
+        )?;
         Ok(&old_marks - &marks)
     }
 
@@ -126,7 +146,11 @@ impl Transaction<'_> {
         for (name, account) in self.world.accounts() {
             let at = account.reported_at();
             if self.before.accounts().get(name).is_none_or(|old| old.reported_at() != at) {
-                self.store.note_usage(name, at, &account.open_windows(at).copied().collect::<Vec<_>>());
+                self.store.note_usage(
+                    name,
+                    at,
+                    &account.open_windows(at).copied().collect::<Vec<_>>(),
+                );
             }
         }
     }
@@ -134,14 +158,24 @@ impl Transaction<'_> {
     fn limits_changed(&self) -> bool {
         self.world.accounts().iter().any(|(name, account)| {
             account.limits().iter().any(|limit| {
-                let old = self.before.accounts().get(name).and_then(|it| it.limit(&limit.quota, &limit.scope));
-                matches!(limit.sign, Sign::Lifted(_)) && old.is_none_or(|old| old.sign != limit.sign)
+                let old = self
+                    .before
+                    .accounts()
+                    .get(name)
+                    .and_then(|it| it.limit(&limit.quota, &limit.scope));
+                matches!(limit.sign, Sign::Lifted(_))
+                    && old.is_none_or(|old| old.sign != limit.sign)
             })
         })
     }
 
     /// Rings the session's resumer if it has something to look at. Returns true if one must be started.
-    fn rouse(&self, session: &Session, line_moved: bool, wants_replacing: impl Fn(&Session, &str) -> bool) -> bool {
+    fn rouse(
+        &self,
+        session: &Session,
+        line_moved: bool,
+        wants_replacing: impl Fn(&Session, &str) -> bool,
+    ) -> bool {
         let (key, inbox) = (session.key(), self.store.resumer(session.key()));
         if self.resuming.as_ref() == Some(key) {
             return false;
@@ -155,7 +189,8 @@ impl Transaction<'_> {
         }
         match inbox.holder() {
             Holder::Nobody => {}
-            Holder::Alive(note) if wants_replacing(session, &note) && inbox.send(&"make way".into()).is_ok() => {}
+            Holder::Alive(note)
+                if wants_replacing(session, &note) && inbox.send(&"make way".into()).is_ok() => {}
             Holder::Starting | Holder::Alive(_) => {
                 if changed || line_moved && self.is_next(session, &self.cx) {
                     inbox.ring();
@@ -177,10 +212,15 @@ impl Transaction<'_> {
     fn announce(&self, session: &Session, effects: &mut Effects) {
         // A queue that has just got its session is the same queue under a new key.
         let had_its_jobs = |old: &&Session| {
-            self.world.session(old.key()).is_none() && old.queue().jobs().iter().any(|job| session.queue().job(job.id()).is_some())
+            self.world.session(old.key()).is_none()
+                && old.queue().jobs().iter().any(|job| session.queue().job(job.id()).is_some())
         };
-        let old = self.before.session(session.key()).or_else(|| self.before.sessions().find(had_its_jobs));
-        let cx = Context { tz: session.settings().launch.tz().map(str::to_owned), ..self.cx.clone() };
+        let old = self
+            .before
+            .session(session.key())
+            .or_else(|| self.before.sessions().find(had_its_jobs));
+        let cx =
+            Context { tz: session.settings().launch.tz().map(str::to_owned), ..self.cx.clone() };
         let mut news = messages::news(&self.before, old, &self.world, session, &cx);
         news.log.iter().for_each(|(job, line)| self.store.log(job, line));
         effects.alerts.append(&mut news.alerts);

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::snapshot;
 use crate::core::{
-    Context, Input, JobId, Need, Response, Session, SessionKey, SessionSnapshot, Step, Ticket, World, needs, seconds,
+    Context, Input, JobId, Need, Response, Session, SessionKey, SessionSnapshot, Step, Ticket,
+    World, needs, seconds,
 };
 use crate::store::{self, Locked, Mark, Partition, Patience, Store};
 use crate::{harness, os};
@@ -40,7 +41,19 @@ impl<'a> Transaction<'a> {
         let locked = store.lock(patience)?;
         let world = World::new(locked.accounts()?);
         let (partitions, outdated, texts, met) = Default::default();
-        Ok(Self { cx: context(store), resuming: None, store, locked, before: world.clone(), world, partitions, outdated, texts, last_act: None, met })
+        Ok(Self {
+            cx: context(store),
+            resuming: None,
+            store,
+            locked,
+            before: world.clone(),
+            world,
+            partitions,
+            outdated,
+            texts,
+            last_act: None,
+            met,
+        })
     }
 
     pub fn world(&self) -> &World {
@@ -84,14 +97,17 @@ impl<'a> Transaction<'a> {
     /// Loads all that an input concerns.
     pub fn prepare(&mut self, input: &Input) -> Result<()> {
         input.key().map(|key| self.load(key)).transpose()?;
-        while let Some(need) = needs(&self.world, input, &self.cx).into_iter().find(|it| !self.met.contains(it)) {
+        while let Some(need) =
+            needs(&self.world, input, &self.cx).into_iter().find(|it| !self.met.contains(it))
+        {
             self.meet(need)?;
         }
         Ok(())
     }
 
     pub fn load(&mut self, key: &SessionKey) -> Result<Option<&Session>> {
-        if self.before.session(key).is_none() && self.world.session(key).is_none()
+        if self.before.session(key).is_none()
+            && self.world.session(key).is_none()
             && let Some(saved) = self.locked.load(key)?
         {
             self.partitions.insert(key.clone(), saved.partition);
@@ -113,7 +129,9 @@ impl<'a> Transaction<'a> {
 
     /// Loads the session that a mark points to, and removes the mark if a crash left it behind.
     pub fn follow_mark(&mut self, mark: &Mark) {
-        if self.load(&mark.session).is_ok() && self.before.session(&mark.session).is_none_or(|it| !Mark::all_of(it).contains(mark)) {
+        if self.load(&mark.session).is_ok()
+            && self.before.session(&mark.session).is_none_or(|it| !Mark::all_of(it).contains(mark))
+        {
             self.store.remove_mark(mark);
         }
     }
@@ -128,30 +146,41 @@ impl<'a> Transaction<'a> {
         let store = self.store;
         let Some(session) = self.load(key)? else { return Ok(()) };
         let snapshot = snapshot::take(store, session);
-        self.watching_for_missed_stops(key, Input::Reconcile(key.clone(), Box::new(snapshot))).map(drop)
+        self.watching_for_missed_stops(key, Input::Reconcile(key.clone(), Box::new(snapshot)))
+            .map(drop)
     }
 
     /// The same for the session's resumer, which gets its next step.
     pub fn wake(&mut self, key: &SessionKey, snapshot: SessionSnapshot) -> Result<Step> {
-        let response = self.watching_for_missed_stops(key, Input::Wake(key.clone(), Box::new(snapshot)))?;
+        let response =
+            self.watching_for_missed_stops(key, Input::Wake(key.clone(), Box::new(snapshot)))?;
         Ok(response.step.unwrap_or(Step::Exit))
     }
 
     /// Catches up with the transcript alone. Returns false if there is none.
     pub fn read_transcript(&mut self, key: &SessionKey) -> Result<bool> {
-        let Some(tail) = self.load(key)?.and_then(|it| harness::adapter(key.harness).tail(it)) else { return Ok(false) };
-        self.watching_for_missed_stops(key, Input::Transcript(key.clone(), Box::new(tail))).map(|_| true)
+        let Some(tail) = self.load(key)?.and_then(|it| harness::adapter(key.harness).tail(it))
+        else {
+            return Ok(false);
+        };
+        self.watching_for_missed_stops(key, Input::Transcript(key.clone(), Box::new(tail)))
+            .map(|_| true)
     }
 
     /// Leaves a trace for `doctor` if the input shows a stop that no hook had told us of.
     fn watching_for_missed_stops(&mut self, key: &SessionKey, input: Input) -> Result<Response> {
         let unaware = |it: &Session| {
-            it.queue().run().is_none() && it.live_turn().is_some_and(|turn| turn.unconfirmed_failure().is_none()) && !it.turn_is_stopped()
+            it.queue().run().is_none()
+                && it.live_turn().is_some_and(|turn| turn.unconfirmed_failure().is_none())
+                && !it.turn_is_stopped()
         };
         let was_unaware = self.world.session(key).is_some_and(unaware);
         let response = self.apply(input)?;
-        let stop = self.world.session(key).filter(|it| it.turn_is_stopped()).and_then(Session::stop);
-        if was_unaware && stop.is_some_and(|it| it.is_limit() && self.cx.elapsed(it.at(), seconds(5))) {
+        let stop =
+            self.world.session(key).filter(|it| it.turn_is_stopped()).and_then(Session::stop);
+        if was_unaware
+            && stop.is_some_and(|it| it.is_limit() && self.cx.elapsed(it.at(), seconds(5)))
+        {
             store::touch(&self.store.missed_path(key.harness))?;
         }
         Ok(response)
@@ -165,12 +194,17 @@ impl<'a> Transaction<'a> {
         match &need {
             Need::Session(key) => self.load_other(key),
             Need::Job(prefix) => self.load_job(prefix),
-            Need::Stopped(worktree) => store.stopped_in(worktree).iter().for_each(|it| self.follow_mark(it)),
-            Need::Queued(worktree) => store.queued_in(worktree).iter().for_each(|it| self.follow_mark(it)),
+            Need::Stopped(worktree) => {
+                store.stopped_in(worktree).iter().for_each(|it| self.follow_mark(it))
+            }
+            Need::Queued(worktree) => {
+                store.queued_in(worktree).iter().for_each(|it| self.follow_mark(it))
+            }
             Need::Line(account) => self.load_line(account),
             Need::AllActive => store.keys(Partition::Active).for_each(|key| self.load_other(&key)),
             Need::JobCount => {
-                let elsewhere = store.job_marks().filter(|it| self.before.session(&it.session).is_none());
+                let elsewhere =
+                    store.job_marks().filter(|it| self.before.session(&it.session).is_none());
                 self.world.load_job_count(elsewhere.count());
             }
         }
@@ -183,10 +217,14 @@ impl<'a> Transaction<'a> {
         let (store, prefix) = (self.store, prefix.trim().to_lowercase());
         let pending = store.job_marks().filter(|it| it.id.as_str().starts_with(&prefix));
         pending.for_each(|mark| self.load_other(&mark.session));
-        let fits = |it: &Session| it.queue().jobs().iter().any(|job| job.id().as_str().starts_with(&prefix));
+        let fits = |it: &Session| {
+            it.queue().jobs().iter().any(|job| job.id().as_str().starts_with(&prefix))
+        };
         for partition in [Partition::Active, Partition::Idle] {
             if !self.world.sessions().any(fits) {
-                let found = store.keys(partition).filter(|key| store.peek(key).is_ok_and(|it| it.is_some_and(|it| fits(&it.session))));
+                let found = store.keys(partition).filter(|key| {
+                    store.peek(key).is_ok_and(|it| it.is_some_and(|it| fits(&it.session)))
+                });
                 found.for_each(|key| self.load_other(&key));
             }
         }

@@ -24,6 +24,7 @@ pub fn take(store: &Store, session: &Session) -> SessionSnapshot {
 /// The harness holds a lock on its prompt, which shows a run that has outlived its runner.
 fn run_is_alive(store: &Store, session: &Session) -> bool {
     session.queue().run().is_some_and(|run| {
-        store.runner(&run.job).holder() != Holder::Nobody || store::is_locked(&store.prompt_path(&run.job))
+        store.runner(&run.job).holder() != Holder::Nobody
+            || store::is_locked(&store.prompt_path(&run.job))
     })
 }

@@ -214,8 +214,10 @@ impl Session {
                     Some(Hold::NoWayIn(_) | Hold::BrokenSettings(_) | Hold::Editing(_))
                 )
         };
+        // While a hand-off may yet lift, the resumer stays, as it has the session's environment.
         let stop_needs_a_look = |stop: &Stop| {
-            matches!(stop.hand_off(), HandOff::Lifting(..)) && self.queue.has_pending()
+            matches!(stop.hand_off(), HandOff::Tentative(_) | HandOff::Lifting(..))
+                && self.queue.has_pending()
                 || self.queue.continuation().is_some() && stop.worktree().is_none()
         };
         self.queue.run().is_some()

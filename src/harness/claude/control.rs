@@ -14,9 +14,19 @@ use crate::os;
 
 fn ask(launch: &Launch, directory: &Utf8Path, flags: &[String], question: &str) -> Result<Value> {
     let mut claude = launch::question(launch, &PROGRAM, directory)?;
-    claude.args(["--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
-    let request = json!({ "type": "control_request", "request_id": "1", "request": { "subtype": question } });
-    let output = os::run_with_input(claude.args(flags), &format!("{request}\n"), Duration::from_secs(30))?;
+    claude.args([
+        "--print",
+        "--input-format",
+        "stream-json",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--no-session-persistence",
+    ]);
+    let request =
+        json!({ "type": "control_request", "request_id": "1", "request": { "subtype": question } });
+    let output =
+        os::run_with_input(claude.args(flags), &format!("{request}\n"), Duration::from_secs(30))?;
     let mut lines = output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let answer = lines.find(|line| line["type"] == "control_response");
     Ok(answer.context("Claude Code did not answer")?["response"]["response"].take())
@@ -33,7 +43,9 @@ pub fn usage(launch: &Launch) -> Result<UsageReport> {
         let Some(used) = limit["utilization"].as_f64() else { continue };
         let resets_at = limit["resets_at"].as_str().and_then(|it| it.parse().ok());
         report.windows.extend(resets_at.and_then(|at| failure::window(kind, used, at)));
-        report.models_allowed.extend(kind.strip_prefix("seven_day_").map(|model| (model.to_owned(), used < 100.0)));
+        report
+            .models_allowed
+            .extend(kind.strip_prefix("seven_day_").map(|model| (model.to_owned(), used < 100.0)));
     }
     report.allowed = Some(report.windows.iter().all(|window| window.used_percent < 100));
     Ok(report)
@@ -41,10 +53,14 @@ pub fn usage(launch: &Launch) -> Result<UsageReport> {
 
 /// Whether the session has a slash command of this name, if that can be told.
 pub fn has_command(settings: &RunSettings, name: &str) -> Option<bool> {
-    let answer = ask(&settings.launch, &settings.directory, &settings.launch.flags, "initialize").ok()?;
+    let answer =
+        ask(&settings.launch, &settings.directory, &settings.launch.flags, "initialize").ok()?;
     let is_it = |command: &Value| {
         let aliases = command["aliases"].as_array().into_iter().flatten();
-        aliases.chain([&command["name"]]).filter_map(Value::as_str).any(|it| it == name || it.rsplit(':').next() == Some(name))
+        aliases
+            .chain([&command["name"]])
+            .filter_map(Value::as_str)
+            .any(|it| it == name || it.rsplit(':').next() == Some(name))
     };
     Some(answer["commands"].as_array()?.iter().any(is_it))
 }

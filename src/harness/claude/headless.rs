@@ -27,7 +27,9 @@ struct Denial {
 pub fn command(send: &Send) -> Result<Headless, Undelivered> {
     let (session, profile) = (send.session, send.profile());
     if rights::declined_key(session.settings()) {
-        return Err(Undelivered::NotSent("it would be billed to an API key that you declined; reopen the session".to_owned()));
+        return Err(Undelivered::NotSent(
+            "it would be billed to an API key that you declined; reopen the session".to_owned(),
+        ));
     }
     let new_session = send.starts_session().then(new_session_id);
     let mut fixed = match &new_session {
@@ -37,8 +39,13 @@ pub fn command(send: &Send) -> Result<Headless, Undelivered> {
     fixed.extend(["--print", "--output-format", "json"]);
     match send.slash_command() {
         // A command that Claude Code does not know would go to the model as text.
-        Some((name, _)) if name != "compact" && control::has_command(session.settings(), name) == Some(false) => {
-            return Err(Undelivered::Rejected(format!("Claude Code has no command /{name} that runs headless")));
+        Some((name, _))
+            if name != "compact"
+                && control::has_command(session.settings(), name) == Some(false) =>
+        {
+            return Err(Undelivered::Rejected(format!(
+                "Claude Code has no command /{name} that runs headless"
+            )));
         }
         None if send.text.trim_start().starts_with('/') => fixed.push("--disable-slash-commands"),
         _ => {}
@@ -52,11 +59,17 @@ pub fn command(send: &Send) -> Result<Headless, Undelivered> {
         ("--effort", profile.effort.as_deref()),
         ("--agent", profile.agent.as_deref()),
     ];
-    Ok(Headless::Run { arguments: send.arguments(&fixed, &options), input: None, new_session: new_session.clone() })
+    Ok(Headless::Run {
+        arguments: send.arguments(&fixed, &options),
+        input: None,
+        new_session: new_session.clone(),
+    })
 }
 
 pub fn judge(succeeded: bool, output: &str) -> Judgement {
-    let Some(printed) = output.lines().rev().find_map(|line| serde_json::from_str::<Printed>(line).ok()) else {
+    let Some(printed) =
+        output.lines().rev().find_map(|line| serde_json::from_str::<Printed>(line).ok())
+    else {
         return judge_by_text(succeeded, output);
     };
     let mut tools: Vec<_> = printed.permission_denials.into_iter().map(|it| it.tool_name).collect();
@@ -72,6 +85,7 @@ pub fn judge(succeeded: bool, output: &str) -> Judgement {
 
 pub fn warmup() -> Vec<String> {
     let bare = ["--print", "--safe-mode", "--no-session-persistence", "--tools", ""];
-    let options = [("--output-format", "json"), ("--model", "haiku"), ("--system-prompt", "Be brief.")];
+    let options =
+        [("--output-format", "json"), ("--model", "haiku"), ("--system-prompt", "Be brief.")];
     arguments(&bare, &options.map(|(name, value)| (name, Some(value))))
 }

@@ -84,7 +84,8 @@ pub fn parse(input: &[u8]) -> Result<Option<HookInput>> {
     let mut it: Payload = serde_json::from_slice(input)?;
     let name = std::mem::take(&mut it.hook_event_name);
     // Copilot CLI runs the hooks in a project's Claude Code settings too.
-    let is_foreign = it.cursor_version.is_some() || os::variable("COPILOT_CLI").is_some() && os::variable("CLAUDE_PID").is_none();
+    let is_foreign = it.cursor_version.is_some()
+        || os::variable("COPILOT_CLI").is_some() && os::variable("CLAUDE_PID").is_none();
     let is_agents = it.agent_id.is_some();
     if is_foreign || is_agents && !matches!(name.as_str(), "PermissionRequest" | "StopFailure") {
         return Ok(None);
@@ -106,6 +107,7 @@ pub fn parse(input: &[u8]) -> Result<Option<HookInput>> {
         profile: if is_agents { Profile::default() } else { own_profile },
         process,
         host: Some(host),
+        arguments: None,
     };
     Ok(Some(HookInput { name, session: it.session_id, action, details, facts }))
 }
@@ -116,18 +118,26 @@ fn host(process: Option<u32>) -> Host {
     let is_attended = os::variable("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|flag| flag != "0");
     let is_one_run = || {
         let arguments = process.and_then(os::arguments_of).unwrap_or_default();
-        arguments.iter().any(|it| it == "-p" || it == "--print") && !arguments.iter().any(|it| it.starts_with("--input-format"))
+        arguments.iter().any(|it| it == "-p" || it == "--print")
+            && !arguments.iter().any(|it| it.starts_with("--input-format"))
     };
     match os::variable("CLAUDE_CODE_ENTRYPOINT").as_deref() {
         None | Some("cli") if is_attended => Host::Terminal,
         _ if is_attended && !is_one_run() => Host::App,
-        _ if process.is_some_and(|it| registry::is_background(&rights::PROGRAM.config_dir(), it)) => Host::App,
+        _ if process
+            .is_some_and(|it| registry::is_background(&rights::PROGRAM.config_dir(), it)) =>
+        {
+            Host::App
+        }
         _ => Host::Script,
     }
 }
 
 fn facts(name: &str, it: &mut Payload) -> Vec<Event> {
-    let windows = it.rate_limits.iter().filter_map(|it| failure::window(&it.kind, it.percent_used, it.resets_at?));
+    let windows = it
+        .rate_limits
+        .iter()
+        .filter_map(|it| failure::window(&it.kind, it.percent_used, it.resets_at?));
     let windows: Vec<_> = windows.collect();
     let ticks: Vec<_> = it.session_crons.drain(..).filter_map(|cron| cron.prompt).collect();
     let facts = [
@@ -142,7 +152,9 @@ fn facts(name: &str, it: &mut Payload) -> Vec<Event> {
 fn action(name: &str, it: &mut Payload, host: Host) -> Option<HookAction> {
     let (turn, prompt) = (it.prompt_id.take(), std::mem::take(&mut it.prompt));
     let event = match name {
-        "SessionStart" if it.source.as_deref() == Some("compact") => return Some(HookAction::Question),
+        "SessionStart" if it.source.as_deref() == Some("compact") => {
+            return Some(HookAction::Question);
+        }
         "SessionStart" => Event::Opened { by_user: host.has_person() },
         "SessionEnd" => Event::Closed(match it.reason.as_deref() {
             Some("prompt_input_exit") => Leaving::Exit,
@@ -159,9 +171,17 @@ fn action(name: &str, it: &mut Payload, host: Host) -> Option<HookAction> {
         "PermissionRequest" => Event::Approval { pending: true },
         "Stop" => stop(it, turn),
         "StopFailure" => stop_failure(it, turn)?,
-        "FileChanged" => return it.file_path.as_deref().is_some_and(Wake::is_ours).then_some(HookAction::Question),
+        "FileChanged" => {
+            return it
+                .file_path
+                .as_deref()
+                .is_some_and(Wake::is_ours)
+                .then_some(HookAction::Question);
+        }
         "CwdChanged" | "ModUsage" | "ModFooter" | "ModModel" => return Some(HookAction::Question),
-        "ModLimitMenu" => return (it.since_cause_ms < MENU_FOLLOWS_MS).then_some(HookAction::Question),
+        "ModLimitMenu" => {
+            return (it.since_cause_ms < MENU_FOLLOWS_MS).then_some(HookAction::Question);
+        }
         "ModCommand" => return Some(HookAction::registered_command(&prompt)),
         "ModOwnContinuation" => Event::NativeContinuation,
         "ModAutomaticPrompt" => Event::AutomaticPrompts(vec![prompt]),
@@ -170,9 +190,18 @@ fn action(name: &str, it: &mut Payload, host: Host) -> Option<HookAction> {
         "ModInterrupt" => Event::Ended { turn: None, ending: Ending::Interrupted },
         "ModRewind" => Event::Rewound,
         "ModModelChosen" => Event::ModelChosen(it.model.take()?),
-        "ModJobStart" => Event::Prompt(Prompt { turn: None, author: Author::Job(it.job.take()?), text: prompt }),
-        "ModJobEnd" => match it.error.take().or(Some(it.message.clone()).filter(|text| text.starts_with("Error"))) {
-            Some(error) => Event::Ended { turn: None, ending: Ending::Failed { failure: fresh_failure(&error), worked: Some(false) } },
+        "ModJobStart" => {
+            Event::Prompt(Prompt { turn: None, author: Author::Job(it.job.take()?), text: prompt })
+        }
+        "ModJobEnd" => match it
+            .error
+            .take()
+            .or(Some(it.message.clone()).filter(|text| text.starts_with("Error")))
+        {
+            Some(error) => Event::Ended {
+                turn: None,
+                ending: Ending::Failed { failure: fresh_failure(&error), worked: Some(false) },
+            },
             None => Event::Finishing { turn: None, agents: Vec::new() },
         },
         _ => return None,
@@ -181,24 +210,44 @@ fn action(name: &str, it: &mut Payload, host: Host) -> Option<HookAction> {
 }
 
 fn stop(it: &mut Payload, turn: Option<String>) -> Event {
-    if it.transcript_path.as_deref().zip(turn.as_deref()).is_some_and(|(path, id)| transcript::was_told_to_wrap_up(path, id)) {
+    if it
+        .transcript_path
+        .as_deref()
+        .zip(turn.as_deref())
+        .is_some_and(|(path, id)| transcript::was_told_to_wrap_up(path, id))
+    {
         return Event::Ended { turn, ending: failure::wrap_up(Timestamp::now()) };
     }
-    let working = it.background_tasks.drain(..).filter(|task| task.r#type == "subagent" && task.status == "running");
+    let working = it
+        .background_tasks
+        .drain(..)
+        .filter(|task| task.r#type == "subagent" && task.status == "running");
     Event::Finishing { turn, agents: working.map(|task| task.id).collect() }
 }
 
 fn stop_failure(it: &mut Payload, turn: Option<String>) -> Option<Event> {
-    let (code, message) = (it.error.take().unwrap_or_default(), it.last_assistant_message.take().unwrap_or_default());
+    let (code, message) =
+        (it.error.take().unwrap_or_default(), it.last_assistant_message.take().unwrap_or_default());
     let failure = failure::coded(&code, &message, Timestamp::now(), &own_zone());
     match (it.agent_id.clone(), &it.agent_type) {
         (None, _) => Some(Event::Failing { turn, failure, ends_turn: true }),
         _ if !failure.is_limit() => None,
         // Compaction runs as an agent with no type. If there is room left, the turn goes on without it.
-        (Some(_), None) => Some(Event::Failing { turn, failure: Failure { site: Site::Compaction, ..failure }, ends_turn: false }),
+        (Some(_), None) => Some(Event::Failing {
+            turn,
+            failure: Failure { site: Site::Compaction, ..failure },
+            ends_turn: false,
+        }),
         (Some(id), Some(kind)) => {
-            let described = it.transcript_path.as_deref().and_then(|path| transcript::agent_description(path, &id));
-            Some(Event::AgentStalled(StalledAgent { description: described.unwrap_or(kind.clone()), id, failure }))
+            let described = it
+                .transcript_path
+                .as_deref()
+                .and_then(|path| transcript::agent_description(path, &id));
+            Some(Event::AgentStalled(StalledAgent {
+                description: described.unwrap_or(kind.clone()),
+                id,
+                failure,
+            }))
         }
     }
 }

@@ -17,7 +17,8 @@ fn entry(site: &Site) -> Result<Option<Value>> {
     let path = site.config_dir(PROGRAM.config.1).join("settings.json");
     let text = read_settings(&path)?;
     if !text.trim().is_empty() {
-        serde_json::from_str::<Value>(&text).with_context(|| format!("{path} is not valid JSON, so it was left as it is"))?;
+        serde_json::from_str::<Value>(&text)
+            .with_context(|| format!("{path} is not valid JSON, so it was left as it is"))?;
     }
     site.look_up(&PROGRAM, &["plugin", "list", "--json"], "", ("id", PLUGIN_ID))
 }
@@ -65,7 +66,12 @@ impl Installer for Claude {
         if had_plugin {
             site.run(&PROGRAM, &["plugin", "uninstall", PLUGIN_ID])?;
         }
-        let marketplace = site.look_up(&PROGRAM, &["plugin", "marketplace", "list", "--json"], "", ("name", NAME))?;
+        let marketplace = site.look_up(
+            &PROGRAM,
+            &["plugin", "marketplace", "list", "--json"],
+            "",
+            ("name", NAME),
+        )?;
         if marketplace.is_some() {
             site.run(&PROGRAM, &["plugin", "marketplace", "remove", NAME])?;
         }
@@ -75,7 +81,8 @@ impl Installer for Claude {
 
     fn check(&self, site: &Site) -> Result<Vec<Finding>> {
         let entry = entry(site)?;
-        let version = entry.as_ref().and_then(|it| it["folderVersion"].as_str().or(it["version"].as_str()));
+        let version =
+            entry.as_ref().and_then(|it| it["folderVersion"].as_str().or(it["version"].as_str()));
         Ok(vec![Finding::of_plugin(Harness::Claude, entry.as_ref(), version)])
     }
 }

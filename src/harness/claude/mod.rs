@@ -24,7 +24,9 @@ use super::mail;
 use super::output::Judgement;
 use super::program::Program;
 use super::send::{Headless, Send, Undelivered, known_mode};
-use crate::core::{JobId, Launch, Profile, Reach, RunSettings, Session, TranscriptTail, UsageReport};
+use crate::core::{
+    JobId, Launch, Profile, Reach, RunSettings, Session, TranscriptTail, UsageReport,
+};
 use crate::store::{Inbox, Store};
 use install::Claude;
 use wake::Wake;
@@ -48,7 +50,10 @@ impl Adapter for Claude {
 
     fn transcript(&self, session: &Session) -> Option<Utf8PathBuf> {
         let settings = session.settings();
-        settings.transcript.clone().or_else(|| transcript::find(&settings.launch, session.key().id()))
+        settings
+            .transcript
+            .clone()
+            .or_else(|| transcript::find(&settings.launch, session.key().id()))
     }
 
     fn tail(&self, session: &Session) -> Option<TranscriptTail> {
@@ -84,19 +89,24 @@ impl Adapter for Claude {
     }
 
     fn deliver(&self, store: &Store, send: &Send) -> Result<(), Undelivered> {
-        let (is_command, is_borrowed) = (send.slash_command().is_some(), send.session.borrowed_model().is_some());
+        let (is_command, is_borrowed) =
+            (send.slash_command().is_some(), send.session.borrowed_model().is_some());
         // A window that has just opened has neither started its bridge nor begun to watch our file.
-        while self.bridge(store, send.session).is_none() && registry::age(send.session).is_some_and(|age| age < START_UP) {
+        while self.bridge(store, send.session).is_none()
+            && registry::age(send.session).is_some_and(|age| age < START_UP)
+        {
             std::thread::sleep(std::time::Duration::from_millis(100));
         }
         // A mod may not submit text that could be taken for a command.
         let is_for_the_mod = is_command || !send.text.trim_start().starts_with('/');
         match self.bridge(store, send.session).filter(|_| is_for_the_mod) {
             Some(bridge) => Ok(mail::job(&bridge, send)?),
-            None if is_command => Err(Undelivered::NotSent("with mods off, no slash command can be run in an open window".to_owned())),
-            None if is_borrowed && send.job.fallback().is_some() => {
-                Err(Undelivered::NotSent("with mods off, an open window's model cannot be changed".to_owned()))
-            }
+            None if is_command => Err(Undelivered::NotSent(
+                "with mods off, no slash command can be run in an open window".to_owned(),
+            )),
+            None if is_borrowed && send.job.fallback().is_some() => Err(Undelivered::NotSent(
+                "with mods off, an open window's model cannot be changed".to_owned(),
+            )),
             None => Ok(Wake::of(store, send.session.key()).send(send.job.id(), send.text)?),
         }
     }
@@ -122,7 +132,10 @@ impl Adapter for Claude {
     }
 
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
-        let mode = known_mode(mode, &["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"])?;
+        let mode = known_mode(
+            mode,
+            &["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"],
+        )?;
         Ok(Profile { model: model.map(str::to_owned), asks: None, ..rights::profile(mode) })
     }
 

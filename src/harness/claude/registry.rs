@@ -26,7 +26,8 @@ fn entry(config_dir: &Utf8Path, process: u32) -> Option<Entry> {
 
 /// Whether the process is a background session, as opposed to a window or a script's run.
 pub fn is_background(config_dir: &Utf8Path, process: u32) -> bool {
-    entry(config_dir, process).is_some_and(|it| matches!(it.kind.as_deref(), Some("bg" | "background")))
+    entry(config_dir, process)
+        .is_some_and(|it| matches!(it.kind.as_deref(), Some("bg" | "background")))
 }
 
 /// How long the session's process has been running, if the list says.
@@ -40,11 +41,15 @@ pub fn reach(session: &Session) -> Reach {
     let (settings, id) = (session.settings(), session.key().id());
     let config_dir = &settings.launch.config_dir;
     let lives = launch::holder_lives(settings);
-    let own = settings.process.filter(|_| lives == Some(true)).and_then(|it| entry(config_dir, it.id));
+    let own =
+        settings.process.filter(|_| lives == Some(true)).and_then(|it| entry(config_dir, it.id));
     let others = || {
-        let paths = store::entries(&config_dir.join("sessions")).filter(|path| path.extension() == Some("json"));
+        let paths = store::entries(&config_dir.join("sessions"))
+            .filter(|path| path.extension() == Some("json"));
         let is_other = |it: &Entry| settings.process.is_none_or(|own| own.id != it.pid);
-        paths.filter_map(|path| json::read(&path)).find(|it: &Entry| it.session_id == id && is_other(it) && os::is_running(it.pid))
+        paths
+            .filter_map(|path| json::read(&path))
+            .find(|it: &Entry| it.session_id == id && is_other(it) && os::is_running(it.pid))
     };
     // The list is internal, so its silence about a process that runs proves nothing.
     let is_unlisted = own.is_none() && session.is_open() && lives != Some(false);
@@ -54,7 +59,9 @@ pub fn reach(session: &Session) -> Reach {
     if holder.waiting_for.as_deref() == Some("dialog open") {
         Reach::Blocked("a dialog is open in its window; it goes when that is closed".to_owned())
     } else if settings.process.is_none_or(|own| own.id != holder.pid) && holder.kind.is_some() {
-        Reach::Blocked("its window was opened without the plugin; it goes when that closes".to_owned())
+        Reach::Blocked(
+            "its window was opened without the plugin; it goes when that closes".to_owned(),
+        )
     } else {
         Reach::Inside(match holder.status.as_deref() {
             // A background shell, such as a server, may run for ever.

@@ -34,7 +34,9 @@ pub const PROGRAM: Program = Program {
         "AWS_REGION",
         "CLOUD_ML_REGION",
     ],
-    is_credential: |name| name.starts_with("ANTHROPIC_") && names_a_secret(name) || name == TOKEN || is_aws_key(name),
+    is_credential: |name| {
+        name.starts_with("ANTHROPIC_") && names_a_secret(name) || name == TOKEN || is_aws_key(name)
+    },
     hidden_credential: Some((TOKEN, &["auth", "status"])),
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
     child_variables: &[
@@ -75,7 +77,9 @@ const FLAGS: Flags = Flags {
 };
 
 pub fn profile(permission_mode: Option<String>) -> Profile {
-    let asks = permission_mode.as_deref().map(|mode| matches!(mode, "default" | "manual" | "acceptEdits" | "plan"));
+    let asks = permission_mode
+        .as_deref()
+        .map(|mode| matches!(mode, "default" | "manual" | "acceptEdits" | "plan"));
     Profile { permission_mode, asks, ..Profile::default() }
 }
 
@@ -92,7 +96,9 @@ pub fn note(settings: &mut RunSettings, source: Source) {
             Consent::Given if source != Source::Warmup => {}
             Consent::Given | Consent::Unasked if !has_subscription(launch) => {}
             Consent::Unasked if source != Source::Warmup => {
-                launch.obstacle = Some(format!("there is both a sign-in and an {API_KEY}, and nothing tells which of them is meant"));
+                launch.obstacle = Some(format!(
+                    "there is both a sign-in and an {API_KEY}, and nothing tells which of them is meant"
+                ));
             }
             _ => drop(launch.credentials.remove(API_KEY)),
         }
@@ -127,7 +133,12 @@ fn state_field<T: serde::de::DeserializeOwned>(launch: &Launch, name: &str) -> O
 fn consent(launch: &Launch, key: &str) -> Consent {
     let answers: Value = state_field(launch, "customApiKeyResponses").unwrap_or_default();
     let has = |list: &str| {
-        answers[list].as_array().into_iter().flatten().filter_map(Value::as_str).any(|end| !end.is_empty() && key.trim().ends_with(end))
+        answers[list]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .any(|end| !end.is_empty() && key.trim().ends_with(end))
     };
     if has("approved") {
         Consent::Given
@@ -142,7 +153,8 @@ fn consent(launch: &Launch, key: &str) -> Consent {
 pub fn declined_key(settings: &RunSettings) -> bool {
     settings.host == Host::Terminal
         && settings.launch.credentials.contains_key(API_KEY)
-        && os::variable(API_KEY).is_some_and(|key| matches!(consent(&settings.launch, &key), Consent::Refused))
+        && os::variable(API_KEY)
+            .is_some_and(|key| matches!(consent(&settings.launch, &key), Consent::Refused))
 }
 
 #[derive(Deserialize)]
@@ -160,7 +172,9 @@ fn has_subscription(launch: &Launch) -> bool {
 
 /// A token's refresh leaves the account as it is.
 pub fn sign_in(launch: &Launch) -> Option<String> {
-    let has_other_sign_in = [API_KEY, "ANTHROPIC_AUTH_TOKEN", TOKEN].iter().any(|name| launch.credentials.contains_key(*name))
+    let has_other_sign_in = [API_KEY, "ANTHROPIC_AUTH_TOKEN", TOKEN]
+        .iter()
+        .any(|name| launch.credentials.contains_key(*name))
         || launch.environment.keys().any(|name| name.starts_with("CLAUDE_CODE_USE_"));
     let account: Account = (!has_other_sign_in).then(|| state_field(launch, "oauthAccount"))??;
     Some(digest(account.account_uuid + &account.organization_uuid.unwrap_or_default()))
@@ -171,7 +185,17 @@ pub fn needs_credential(settings: &RunSettings, name: &str) -> bool {
     let (launch, project) = (&settings.launch, settings.directory.join(".claude"));
     let named = launch.flags.iter().skip_while(|it| !it.starts_with("--settings")).take(2);
     let named = named.map(|it| settings.directory.join(it.trim_start_matches("--settings=")));
-    let usual = [launch.config_dir.join("settings.json"), project.join("settings.json"), project.join("settings.local.json")];
-    let is_in_settings = || usual.into_iter().chain(named).any(|path| json::read::<Value>(&path).is_some_and(|it| it["env"][name].is_string()));
-    (!is_aws_key(name) || launch.environment.contains_key("CLAUDE_CODE_USE_BEDROCK")) && !is_in_settings()
+    let usual = [
+        launch.config_dir.join("settings.json"),
+        project.join("settings.json"),
+        project.join("settings.local.json"),
+    ];
+    let is_in_settings = || {
+        usual
+            .into_iter()
+            .chain(named)
+            .any(|path| json::read::<Value>(&path).is_some_and(|it| it["env"][name].is_string()))
+    };
+    (!is_aws_key(name) || launch.environment.contains_key("CLAUDE_CODE_USE_BEDROCK"))
+        && !is_in_settings()
 }

@@ -88,12 +88,20 @@ enum Kind {
 /// Whether a notice says that the user ended Claude Code's own wait, by Esc or by moving the session
 /// away. It says much the same when Claude Code exits or relaunches, which other events tell better.
 pub fn is_wait_cancelled(notice: &str) -> bool {
-    notice.strip_prefix("Automatic continue cancelled").is_some_and(|why| !why.starts_with(" · Claude Code "))
+    notice
+        .strip_prefix("Automatic continue cancelled")
+        .is_some_and(|why| !why.starts_with(" · Claude Code "))
 }
 
 /// Who wrote a prompt. A hook's payload does not say, so the text must.
 pub fn author(text: &str, has_person: bool) -> Author {
-    let wrappers = ["<task-notification>", "<system-reminder>", "<teammate-message", "<channel ", "<cross-session"];
+    let wrappers = [
+        "<task-notification>",
+        "<system-reminder>",
+        "<teammate-message",
+        "<channel ",
+        "<cross-session",
+    ];
     if wrappers.iter().any(|tag| text.starts_with(tag)) {
         wake::job_in(text).map_or(Author::Machine, Author::Job)
     } else if text.starts_with("Your claude.ai usage") && text.contains("Continue the task") {
@@ -107,23 +115,39 @@ pub fn author(text: &str, has_person: bool) -> Author {
 
 impl Line {
     fn blocks(&self, kind: &str) -> impl Iterator<Item = &Value> {
-        self.message.content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+        self.message
+            .content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(move |block| block["type"] == kind)
     }
 
     fn text(&self) -> &str {
         let content = &self.message.content;
-        content.as_str().or_else(|| self.blocks("text").last()?["text"].as_str()).unwrap_or_default()
+        content
+            .as_str()
+            .or_else(|| self.blocks("text").last()?["text"].as_str())
+            .unwrap_or_default()
     }
 
     fn kind(&self) -> Option<Kind> {
         match self.r#type.as_str() {
             _ if self.is_sidechain || self.is_compact_summary => None,
             "assistant" if self.is_api_error_message => Some(Kind::Error),
-            "assistant" if self.message.model.as_deref() != Some("<synthetic>") => Some(Kind::Answer),
+            "assistant" if self.message.model.as_deref() != Some("<synthetic>") => {
+                Some(Kind::Answer)
+            }
             "user" if self.blocks("tool_result").next().is_some() => Some(Kind::Feedback),
-            "user" if self.is_meta && self.text().starts_with("Stop hook feedback") => Some(Kind::Feedback),
-            "user" if self.text().starts_with("[Request interrupted by user") => Some(Kind::Interruption),
-            "user" if self.origin.is_some() || self.prompt_source.is_some() || !self.is_meta => Some(Kind::Prompt),
+            "user" if self.is_meta && self.text().starts_with("Stop hook feedback") => {
+                Some(Kind::Feedback)
+            }
+            "user" if self.text().starts_with("[Request interrupted by user") => {
+                Some(Kind::Interruption)
+            }
+            "user" if self.origin.is_some() || self.prompt_source.is_some() || !self.is_meta => {
+                Some(Kind::Prompt)
+            }
             _ => None,
         }
     }
@@ -131,17 +155,30 @@ impl Line {
     /// An editor's prompts look like a script's, so `has_person` decides about those.
     fn author(&self, has_person: bool) -> Author {
         let is_typed = self.origin.as_ref().is_some_and(|origin| origin.kind == "human");
-        author(self.text(), is_typed || has_person && self.prompt_source.as_deref() == Some("sdk") && self.origin.is_none())
+        author(
+            self.text(),
+            is_typed
+                || has_person
+                    && self.prompt_source.as_deref() == Some("sdk")
+                    && self.origin.is_none(),
+        )
     }
 
     fn progress(&self) -> Progress {
-        let calls = self.blocks("tool_use").map(|call| tools::progress_of(call["name"].as_str().unwrap_or_default()));
+        let calls = self
+            .blocks("tool_use")
+            .map(|call| tools::progress_of(call["name"].as_str().unwrap_or_default()));
         calls.max().unwrap_or(Progress::Answered)
     }
 
     fn tokens(&self) -> u64 {
         let it = &self.message.usage;
-        let parts = [it.input_tokens, it.cache_creation_input_tokens, it.cache_read_input_tokens, it.output_tokens];
+        let parts = [
+            it.input_tokens,
+            it.cache_creation_input_tokens,
+            it.cache_read_input_tokens,
+            it.output_tokens,
+        ];
         parts.into_iter().flatten().map(u64::from).sum()
     }
 
@@ -150,24 +187,38 @@ impl Line {
         match self.kind()? {
             Kind::Error => Some(Ending::Failed { failure: self.failure(launch), worked: None }),
             Kind::Interruption => Some(Ending::Interrupted),
-            Kind::Answer if self.message.stop_reason.as_deref() == Some("end_turn") => Some(Ending::Healthy),
+            Kind::Answer if self.message.stop_reason.as_deref() == Some("end_turn") => {
+                Some(Ending::Healthy)
+            }
             _ => None,
         }
     }
 
     fn failure(&self, launch: &Launch) -> Failure {
         let (text, at) = (self.text(), self.timestamp);
-        let by_text = || failure::coded(self.error.as_deref().unwrap_or_default(), text, at, &os::zone(launch.tz()));
+        let by_text = || {
+            failure::coded(
+                self.error.as_deref().unwrap_or_default(),
+                text,
+                at,
+                &os::zone(launch.tz()),
+            )
+        };
         if self.api_error.as_deref() != Some("usage_limit_reached") {
             return by_text();
         }
-        let mut failure = self.reset().map_or_else(by_text, |reset| Failure::new(FailureKind::UsageLimit, Some(reset), text, at));
+        let mut failure = self.reset().map_or_else(by_text, |reset| {
+            Failure::new(FailureKind::UsageLimit, Some(reset), text, at)
+        });
         // A spend cap is a limit of this kind too, and only one with a reset is worth the wait.
         if failure.reset.is_some() || failure.kind != FailureKind::Billing {
             failure.kind = FailureKind::UsageLimit;
         }
         let model = self.api_error_params.as_ref().and_then(|it| it.limit_model.as_deref());
-        Failure { scope: model.map_or(Scope::Account, |model| Scope::Model(model.to_lowercase())), ..failure }
+        Failure {
+            scope: model.map_or(Scope::Account, |model| Scope::Model(model.to_lowercase())),
+            ..failure
+        }
     }
 
     fn reset(&self) -> Option<Moment> {
@@ -182,9 +233,15 @@ impl Line {
     fn entries(self) -> Vec<Entry> {
         let text = self.text().to_owned();
         match self.kind() {
-            Some(Kind::Prompt) if !self.is_meta && !text.starts_with('<') && parse::arguments(&text).is_none() => vec![Entry::User(text)],
+            Some(Kind::Prompt)
+                if !self.is_meta && !text.starts_with('<') && parse::arguments(&text).is_none() =>
+            {
+                vec![Entry::User(text)]
+            }
             Some(Kind::Answer) => {
-                let calls = self.blocks("tool_use").flat_map(|it| history::of_tool_call(it["name"].as_str().unwrap_or_default(), &it["input"]));
+                let calls = self.blocks("tool_use").flat_map(|it| {
+                    history::of_tool_call(it["name"].as_str().unwrap_or_default(), &it["input"])
+                });
                 (!text.is_empty()).then_some(Entry::Agent(text)).into_iter().chain(calls).collect()
             }
             _ => Vec::new(),
@@ -218,11 +275,17 @@ pub fn tail(path: &Utf8Path, session: &Session) -> Option<TranscriptTail> {
         if kind == Kind::Answer {
             tail.tokens.get_or_insert(line.tokens());
             tail.progress = tail.progress.max(line.progress());
-            tail.last_message = tail.last_message.or_else(|| Some(line.text().to_owned()).filter(|it| !it.is_empty()));
+            tail.last_message = tail
+                .last_message
+                .or_else(|| Some(line.text().to_owned()).filter(|it| !it.is_empty()));
         } else if kind == Kind::Feedback {
             tail.progress = tail.progress.max(Progress::Answered);
         } else if kind == Kind::Prompt {
-            tail.prompt = Some((line.timestamp, line.author(session.settings().host.has_person()), line.text().to_owned()));
+            tail.prompt = Some((
+                line.timestamp,
+                line.author(session.settings().host.has_person()),
+                line.text().to_owned(),
+            ));
         }
         // The prompt of a long turn is far back, and of no use if we saw it go in.
         if tail.prompt.is_some() || tail.progress == Progress::Acted && is_known(&line) {
@@ -231,26 +294,32 @@ pub fn tail(path: &Utf8Path, session: &Session) -> Option<TranscriptTail> {
     }
     match &mut tail.ending {
         Some(Ending::Failed { worked, .. }) => {
-            *worked = Some(tail.progress > Progress::Unanswered).filter(|worked| *worked || tail.prompt.is_some());
+            *worked = Some(tail.progress > Progress::Unanswered)
+                .filter(|worked| *worked || tail.prompt.is_some());
         }
-        Some(Ending::Healthy) if tail.turn.as_deref().is_some_and(|id| was_told_to_wrap_up(path, id)) => {
+        Some(Ending::Healthy)
+            if tail.turn.as_deref().is_some_and(|id| was_told_to_wrap_up(path, id)) =>
+        {
             tail.ending = Some(failure::wrap_up(tail.active_at));
         }
         _ => {}
     }
-    tail.tokens = tail.tokens.or_else(|| Some(lines.find(|it| it.kind() == Some(Kind::Answer))?.tokens()));
+    tail.tokens =
+        tail.tokens.or_else(|| Some(lines.find(|it| it.kind() == Some(Kind::Answer))?.tokens()));
     Some(tail)
 }
 
 /// Whether Claude Code added its wrap-up note to turn `id`. Every turn's end asks, so this parses nothing
 /// and stops at the first line that belongs to another turn.
 pub fn was_told_to_wrap_up(path: &Utf8Path, id: &str) -> bool {
-    let [any_turn, this_turn, note, start] = ["\"promptId\":", id, "\"usageLimitNote\":", "\"turnPromptId\":"].map(Finder::new);
+    let [any_turn, this_turn, note, start] =
+        ["\"promptId\":", id, "\"usageLimitNote\":", "\"turnPromptId\":"].map(Finder::new);
     for line in raw_lines_backwards(path, 1 << 20).filter(|line| any_turn.find(line).is_some()) {
         if this_turn.find(&line).is_none() {
             return false;
         } else if note.find(&line).is_some() {
-            return json::parse::<Value>(line).is_some_and(|line| line["usageLimitNote"].is_string());
+            return json::parse::<Value>(line)
+                .is_some_and(|line| line["usageLimitNote"].is_string());
         } else if start.find(&line).is_some() {
             return false;
         }
@@ -276,7 +345,8 @@ pub fn find(launch: &Launch, id: &str) -> Option<Utf8PathBuf> {
 
 pub fn discover(id: &str, settings: &mut RunSettings) {
     let Some(path) = find(&settings.launch, id) else { return };
-    let prompts = lines_backwards::<Line>(&path, ONE_TURN).filter(|line| line.permission_mode.is_some() && line.cwd.is_some());
+    let prompts = lines_backwards::<Line>(&path, ONE_TURN)
+        .filter(|line| line.permission_mode.is_some() && line.cwd.is_some());
     // A line's directory follows `cd`, so the earliest is nearest to the session's own.
     for (n, line) in prompts.enumerate() {
         worktree::move_to(settings, line.cwd.as_deref().unwrap_or(Utf8Path::new("")));
