@@ -9,7 +9,9 @@ use super::install::Installer;
 use super::output::{Judgement, judge_by_text};
 use super::program::Program;
 use super::send::{Headless, Send, Undelivered};
-use crate::core::{JobId, Launch, Profile, Reach, RunSettings, Session, TranscriptTail, UsageReport};
+use crate::core::{
+    JobId, Launch, Profile, Reach, RunSettings, Session, TranscriptTail, UsageReport,
+};
 use crate::store::{Inbox, Store};
 
 /// Where the settings of a session were taken from.
@@ -57,6 +59,9 @@ pub trait Adapter: Installer {
 
     /// Notes the flags that the harness was started with, and drops the credentials that it ignores.
     fn note_rights(&self, settings: &mut RunSettings, source: Source);
+
+    /// The same for arguments that came with an event.
+    fn note_arguments(&self, _launch: &mut Launch, _arguments: &[String]) {}
 
     /// A fingerprint of the account that is signed in, if the session relies on a stored sign-in.
     fn sign_in(&self, _settings: &RunSettings) -> Option<String> {
@@ -124,7 +129,12 @@ pub trait Adapter: Installer {
 
     /// The arguments with which a person starts a session on `prompt`.
     fn open_on(&self, prompt: &str, model: Option<&str>) -> Vec<String> {
-        model.into_iter().flat_map(|model| ["--model", model]).chain([prompt]).map(str::to_owned).collect()
+        model
+            .into_iter()
+            .flat_map(|model| ["--model", model])
+            .chain([prompt])
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The argument with which a person reopens a session, before its id.

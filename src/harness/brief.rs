@@ -45,24 +45,42 @@ pub fn write(adapter: &dyn Adapter, session: &Session) -> String {
         }
     };
     section("The task, as the user gave it", task.map(|it| shorten(it, TASK)));
-    section("The user's later instructions", Some(latest(asked.get(1..).unwrap_or_default(), INSTRUCTIONS, 900)));
+    section(
+        "The user's later instructions",
+        Some(latest(asked.get(1..).unwrap_or_default(), INSTRUCTIONS, 900)),
+    );
     section("The plan", plan.map(|it| shorten(&it, PLAN)));
-    section("The agent's last messages", Some(latest(&said[said.len().saturating_sub(3)..], MESSAGES, 700)));
+    section(
+        "The agent's last messages",
+        Some(latest(&said[said.len().saturating_sub(3)..], MESSAGES, 700)),
+    );
     section("Files that it wrote", Some(latest(&files, FILES, 200)));
-    section("Uncommitted changes", changes::uncommitted(&settings.worktree.path).map(|it| shorten(&it, DIFFSTAT)));
+    section(
+        "Uncommitted changes",
+        changes::uncommitted(&settings.worktree.path).map(|it| shorten(&it, DIFFSTAT)),
+    );
     let whole = adapter.transcript(session).map(|path| path.to_string());
-    let whole = whole.unwrap_or_else(|| format!("{} export {}", adapter.program().name, session.key().id()));
+    let whole = whole
+        .unwrap_or_else(|| format!("{} export {}", adapter.program().name, session.key().id()));
     section("The whole conversation", Some(whole));
 
-    let brief = launch::secrets(&settings.launch).iter().fold(brief, |brief, it| brief.replace(it, "[redacted]"));
+    let brief = launch::secrets(&settings.launch)
+        .iter()
+        .fold(brief, |brief, it| brief.replace(it, "[redacted]"));
     brief.replace(|c: char| text::steers_terminal(c) && c != '\n' && c != '\t', " ")
 }
 
 /// As many of the last items as fit in `most` characters, as a list in their own order.
 fn latest(items: &[String], most: usize, most_each: usize) -> String {
     let mut room = most;
-    let fits = |line: &String| room.checked_sub(line.chars().count()).map(|left| room = left).is_some();
-    let mut lines: Vec<_> = items.iter().rev().map(|it| format!("- {}", shorten(it, most_each))).take_while(fits).collect();
+    let fits =
+        |line: &String| room.checked_sub(line.chars().count()).map(|left| room = left).is_some();
+    let mut lines: Vec<_> = items
+        .iter()
+        .rev()
+        .map(|it| format!("- {}", shorten(it, most_each)))
+        .take_while(fits)
+        .collect();
     let left_out = items.len() - lines.len();
     lines.extend((left_out > 0).then(|| format!("({left_out} earlier ones are left out.)")));
     lines.reverse();
@@ -75,6 +93,7 @@ fn shorten(text: &str, most: usize) -> String {
     if length <= most {
         return text.to_owned();
     }
-    let (start, end): (String, String) = (text.chars().take(most * 2 / 3).collect(), text.chars().skip(length - most / 3).collect());
+    let (start, end): (String, String) =
+        (text.chars().take(most * 2 / 3).collect(), text.chars().skip(length - most / 3).collect());
     format!("{start} […] {end}")
 }

@@ -19,7 +19,17 @@ const LIMIT: Duration = Duration::from_secs(8);
 pub fn note_baseline(worktree: &Utf8Path, folder: &Utf8Path) {
     let save = || {
         store::remove_folder(folder)?;
-        let paths = os::run(git(worktree).args(["rev-parse", "--path-format=absolute", "--git-path", "objects", "--git-path", "index"]), LIMIT)?;
+        let paths = os::run(
+            git(worktree).args([
+                "rev-parse",
+                "--path-format=absolute",
+                "--git-path",
+                "objects",
+                "--git-path",
+                "index",
+            ]),
+            LIMIT,
+        )?;
         let (objects, index) = paths.trim().split_once('\n').unwrap_or_default();
         os::create_private_dir(&folder.join("objects/info"))?;
         fs::write(folder.join("objects/info/alternates"), objects)?;
@@ -40,7 +50,12 @@ pub fn since_baseline(worktree: &Utf8Path, folder: &Utf8Path) -> Option<String> 
     let before = fs::read_to_string(folder.join("tree")).ok();
     let stat = before.and_then(|before| {
         let after = save_tree(worktree, folder).ok()?;
-        run_apart(worktree, folder, &["diff-tree", "-r", "-M", "--stat=78", "--stat-count=40", &before, &after]).ok()
+        run_apart(
+            worktree,
+            folder,
+            &["diff-tree", "-r", "-M", "--stat=78", "--stat-count=40", &before, &after],
+        )
+        .ok()
     });
     let _ = store::remove_folder(folder);
     stat.map(|stat| if stat.trim().is_empty() { "no files changed".to_owned() } else { stat })
@@ -48,7 +63,8 @@ pub fn since_baseline(worktree: &Utf8Path, folder: &Utf8Path) -> Option<String> 
 
 /// What differs from the last commit, new files included.
 pub fn uncommitted(worktree: &Utf8Path) -> Option<String> {
-    let run = |arguments: &[&str]| os::run(git(worktree).args(arguments), LIMIT).unwrap_or_default();
+    let run =
+        |arguments: &[&str]| os::run(git(worktree).args(arguments), LIMIT).unwrap_or_default();
     is_git(worktree).then(|| {
         let new = run(&["ls-files", "--others", "--exclude-standard", "--directory"]);
         let new: String = new.lines().take(30).map(|path| format!(" {path} (new)\n")).collect();
@@ -66,6 +82,7 @@ fn save_tree(worktree: &Utf8Path, folder: &Utf8Path) -> Result<String> {
 
 fn run_apart(worktree: &Utf8Path, folder: &Utf8Path, arguments: &[&str]) -> Result<String> {
     let mut git = git(worktree);
-    git.env("GIT_INDEX_FILE", folder.join("index")).env("GIT_OBJECT_DIRECTORY", folder.join("objects"));
+    git.env("GIT_INDEX_FILE", folder.join("index"))
+        .env("GIT_OBJECT_DIRECTORY", folder.join("objects"));
     os::run(git.args(["-c", "core.splitIndex=false"]).args(arguments), LIMIT)
 }

@@ -35,13 +35,14 @@ impl Flags {
             (Treatment::Barred, self.barred),
         ];
         lists.into_iter().find_map(|(treatment, list)| {
-            let values = list.split_whitespace().find_map(|entry| match entry.strip_prefix(name)? {
-                "" => Some(Values::None),
-                "=" => Some(Values::One),
-                "?" => Some(Values::Optional),
-                "..." => Some(Values::Several),
-                _ => None,
-            });
+            let values =
+                list.split_whitespace().find_map(|entry| match entry.strip_prefix(name)? {
+                    "" => Some(Values::None),
+                    "=" => Some(Values::One),
+                    "?" => Some(Values::Optional),
+                    "..." => Some(Values::Several),
+                    _ => None,
+                });
             Some((treatment, values?))
         })
     }
@@ -51,7 +52,8 @@ impl Flags {
         match os::arguments_of(process) {
             Some(arguments) => self.note(launch, self.own_arguments(&arguments, name)),
             None if os::is_running(process) => {
-                launch.obstacle = Some("the flags that it was started with could not be read".to_owned());
+                launch.obstacle =
+                    Some("the flags that it was started with could not be read".to_owned());
             }
             None => {}
         }
@@ -59,8 +61,13 @@ impl Flags {
 
     /// Leaves out the program's name, and any interpreter with its options.
     pub fn own_arguments<'a>(&self, arguments: &'a [String], name: &str) -> &'a [String] {
-        let is_known = |word: &String| word.starts_with("--") && self.look_up(word.split('=').next().unwrap_or(word)).is_some();
-        let program = arguments.iter().take(4).position(|it| !it.starts_with('-') && it.contains(name) && !it.contains(' '));
+        let is_known = |word: &String| {
+            word.starts_with("--") && self.look_up(word.split('=').next().unwrap_or(word)).is_some()
+        };
+        let program = arguments
+            .iter()
+            .take(4)
+            .position(|it| !it.starts_with('-') && it.contains(name) && !it.contains(' '));
         let first_known = arguments.iter().position(is_known).unwrap_or(arguments.len());
         &arguments[program.map_or(first_known, |at| first_known.min(at + 1))..]
     }
@@ -69,20 +76,37 @@ impl Flags {
         let mut words = arguments.iter().take_while(|word| *word != "--").peekable();
         while let Some(word) = words.next() {
             // Anything else is a subcommand, a directory, or a prompt, which is not ours to keep.
-            if !word.starts_with('-') || word == "-" || word.split('=').next().is_some_and(|it| it.contains(char::is_whitespace)) {
+            if !word.starts_with('-')
+                || word == "-"
+                || word.split('=').next().is_some_and(|it| it.contains(char::is_whitespace))
+            {
                 continue;
             }
-            let (name, inline) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            let (name, inline) = word
+                .split_once('=')
+                .map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
             let Some((treatment, takes)) = self.look_up(name) else {
                 // A short flag may have its value attached, and that may be a secret.
-                let shown = if name.starts_with("--") { text::excerpt(name, 40) } else { name.chars().take(2).collect() };
-                launch.obstacle.get_or_insert(format!("it was started with {shown}, a flag that auto-continue does not know"));
+                let shown = if name.starts_with("--") {
+                    text::excerpt(name, 40)
+                } else {
+                    name.chars().take(2).collect()
+                };
+                launch.obstacle.get_or_insert(format!(
+                    "it was started with {shown}, a flag that auto-continue does not know"
+                ));
                 continue;
             };
             let mut values: Vec<&str> = inline.into_iter().collect();
             if inline.is_none() && takes != Values::None {
-                values.extend(words.next_if(|it| takes != Values::Optional || !it.starts_with('-')).map(String::as_str));
-                while let Some(value) = words.next_if(|it| takes == Values::Several && !it.starts_with('-')) {
+                values.extend(
+                    words
+                        .next_if(|it| takes != Values::Optional || !it.starts_with('-'))
+                        .map(String::as_str),
+                );
+                while let Some(value) =
+                    words.next_if(|it| takes == Values::Several && !it.starts_with('-'))
+                {
                     values.push(value);
                 }
             }
@@ -90,10 +114,18 @@ impl Flags {
             let obstacle = match treatment {
                 Treatment::Dropped => continue,
                 Treatment::Barred => "which a headless run cannot be given",
-                _ if values.iter().any(|value| may_hold_a_secret(value)) => "whose value may hold a secret, and so was not stored",
-                _ if values.iter().any(|value| is_a_pipe(value)) => "whose value was a pipe that is gone",
+                _ if values.iter().any(|value| may_hold_a_secret(value)) => {
+                    "whose value may hold a secret, and so was not stored"
+                }
+                _ if values.iter().any(|value| is_a_pipe(value)) => {
+                    "whose value was a pipe that is gone"
+                }
                 Treatment::Restricting | Treatment::Kept => {
-                    let given = if inline.is_some() { vec![word.as_str()] } else { [name].into_iter().chain(values).collect() };
+                    let given = if inline.is_some() {
+                        vec![word.as_str()]
+                    } else {
+                        [name].into_iter().chain(values).collect()
+                    };
                     launch.flags.extend(given.into_iter().map(str::to_owned));
                     continue;
                 }
@@ -120,15 +152,21 @@ fn is_a_pipe(value: &str) -> bool {
 fn may_hold_a_secret(value: &str) -> bool {
     let is_json = value.trim_start().starts_with('{');
     let setting = value.split_once('=').map(|(key, _)| key).filter(|key| !key.contains([' ', '(']));
-    let names = value.split(['"', '\'', '{', ',']).filter(|_| is_json || setting.is_some() && value.contains('{'));
+    let names = value
+        .split(['"', '\'', '{', ','])
+        .filter(|_| is_json || setting.is_some() && value.contains('{'));
     let is_secret_name = |name: &str| {
         let name = name.split('=').next().unwrap_or_default().trim();
         let passes_values_on = name.split('.').any(|part| matches!(part, "env" | "args" | "set"));
-        !name.contains(' ') && !name.ends_with("env_key") && (passes_values_on || names_a_secret(name))
+        !name.contains(' ')
+            && !name.ends_with("env_key")
+            && (passes_values_on || names_a_secret(name))
     };
     let looks_like_a_key = |word: &str| {
-        let has_known_start = ["sk-", "ghp_", "github_pat_", "xoxb-", "AKIA"].iter().any(|it| word.starts_with(it));
+        let has_known_start =
+            ["sk-", "ghp_", "github_pat_", "xoxb-", "AKIA"].iter().any(|it| word.starts_with(it));
         has_known_start && word.len() >= 16 || word.contains("://") && word.contains(['@', '?'])
     };
-    setting.into_iter().chain(names).any(is_secret_name) || value.split([' ', '"', '\'', '\n']).any(looks_like_a_key)
+    setting.into_iter().chain(names).any(is_secret_name)
+        || value.split([' ', '"', '\'', '\n']).any(looks_like_a_key)
 }

@@ -18,7 +18,11 @@ pub struct HookInput {
 pub enum HookAction {
     Event(Event),
     /// The user typed our command. In some harnesses that ends their own wait.
-    Command { arguments: String, turn: TurnId, ends_native_wait: bool },
+    Command {
+        arguments: String,
+        turn: TurnId,
+        ends_native_wait: bool,
+    },
     /// Nothing has happened, but the adapter needs the session to answer.
     Question,
     /// The adapter has the answer already.
@@ -35,6 +39,8 @@ pub struct SessionDetails {
     pub profile: Profile,
     pub process: Option<u32>,
     pub host: Option<Host>,
+    /// What that process was started with, where only our plugin within it can tell.
+    pub arguments: Option<Vec<String>>,
 }
 
 /// What the core made of an event.
@@ -64,7 +70,9 @@ pub enum Answer {
 /// A notice for the user and context for the model, as Claude Code and Codex both take them.
 pub fn notice_and_context(event: &str, notice: Option<String>, context: Option<String>) -> Answer {
     let notice = notice.map(|text| ("systemMessage", json!(text)));
-    let context = context.map(|text| ("hookSpecificOutput", json!({ "hookEventName": event, "additionalContext": text })));
+    let context = context.map(|text| {
+        ("hookSpecificOutput", json!({ "hookEventName": event, "additionalContext": text }))
+    });
     match notice.is_some() || context.is_some() {
         true => Answer::Json(notice.into_iter().chain(context).collect()),
         false => Answer::Nothing,
@@ -82,7 +90,11 @@ impl HookAction {
 
     /// Our command, where the harness has a place for commands that does not disturb the session.
     pub(super) fn registered_command(line: &str) -> Self {
-        Self::Command { arguments: parse::arguments(line).unwrap_or_default(), turn: None, ends_native_wait: false }
+        Self::Command {
+            arguments: parse::arguments(line).unwrap_or_default(),
+            turn: None,
+            ends_native_wait: false,
+        }
     }
 }
 
@@ -92,7 +104,9 @@ impl HookOutcome {
         match (self.reply.or(self.block), self.notice, self.context) {
             (Some(reason), ..) => Answer::Json(json!({ "reason": reason })),
             (None, None, None) => Answer::Nothing,
-            (None, notice, context) => Answer::Json(json!({ "systemMessage": notice, "context": context })),
+            (None, notice, context) => {
+                Answer::Json(json!({ "systemMessage": notice, "context": context }))
+            }
         }
     }
 }

@@ -32,7 +32,8 @@ pub fn tame(json: &mut Vec<u8>) {
 }
 
 fn has_surrogate(json: &[u8]) -> bool {
-    memchr::memchr_iter(b'\\', json).any(|at| code_unit(&json[at..]).is_some_and(|unit| (0xd800..0xe000).contains(&unit)))
+    memchr::memchr_iter(b'\\', json)
+        .any(|at| code_unit(&json[at..]).is_some_and(|unit| (0xd800..0xe000).contains(&unit)))
 }
 
 fn code_unit(escape: &[u8]) -> Option<u16> {

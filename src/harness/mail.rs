@@ -19,7 +19,8 @@ pub fn job(bridge: &Inbox, send: &Send) -> Result<()> {
         "borrowed": send.session.borrowed_model().is_some(),
     });
     if let Some((name, arguments)) = send.slash_command() {
-        (mail["type"], mail["name"], mail["text"]) = (json!("command"), json!(name), json!(arguments));
+        (mail["type"], mail["name"], mail["text"]) =
+            (json!("command"), json!(name), json!(arguments));
     }
     bridge.send(&mail)
 }
@@ -27,6 +28,11 @@ pub fn job(bridge: &Inbox, send: &Send) -> Result<()> {
 pub fn show(bridge: &Inbox, session: &Session, news: &News) -> Result<()> {
     let abort = news.abort.then_some(("abort", None));
     let notices = news.notices.iter().map(|text| ("notice", Some(text)));
-    let mut mail = abort.into_iter().chain(notices).chain(news.footer.iter().map(|text| ("footer", text.as_ref())));
-    mail.try_for_each(|(kind, text)| bridge.send(&json!({ "type": kind, "session": session.key().id(), "text": text })))
+    let mut mail = abort
+        .into_iter()
+        .chain(notices)
+        .chain(news.footer.iter().map(|text| ("footer", text.as_ref())));
+    mail.try_for_each(|(kind, text)| {
+        bridge.send(&json!({ "type": kind, "session": session.key().id(), "text": text }))
+    })
 }

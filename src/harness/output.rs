@@ -50,11 +50,17 @@ pub fn fresh_failure(message: &str) -> Failure {
 /// A run that exits 0 is healthy, whatever the model wrote. Otherwise the error is at the end of
 /// the output.
 pub fn judge_by_text(succeeded: bool, output: &str) -> Judgement {
-    let mut last: Vec<_> = output.lines().rev().filter(|line| !line.trim().is_empty()).take(8).collect();
+    let mut last: Vec<_> =
+        output.lines().rev().filter(|line| !line.trim().is_empty()).take(8).collect();
     last.reverse();
     match succeeded {
-        true => Judgement { ending: Ending::Healthy, last_message: (!last.is_empty()).then(|| last.join("\n")) },
-        false => Ending::Failed { failure: fresh_failure(&last.join("\n")), worked: Some(false) }.into(),
+        true => Judgement {
+            ending: Ending::Healthy,
+            last_message: (!last.is_empty()).then(|| last.join("\n")),
+        },
+        false => {
+            Ending::Failed { failure: fresh_failure(&last.join("\n")), worked: Some(false) }.into()
+        }
     }
 }
 
@@ -65,7 +71,10 @@ pub fn denied(tools: &str) -> Ending {
 
 /// An ending that waiting will not mend.
 pub fn failed(message: &str) -> Ending {
-    Ending::Failed { failure: Failure::new(FailureKind::Other, None, message, Timestamp::now()), worked: Some(true) }
+    Ending::Failed {
+        failure: Failure::new(FailureKind::Other, None, message, Timestamp::now()),
+        worked: Some(true),
+    }
 }
 
 /// A percentage as harnesses report it, which may have a fraction and may pass 100.

@@ -28,7 +28,8 @@ pub struct Program {
     pub is_shared: bool,
 }
 
-const NETWORK: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+const NETWORK: [&str; 6] =
+    ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
 
 impl Program {
     pub fn config_dir(&self) -> Utf8PathBuf {
@@ -39,8 +40,12 @@ impl Program {
 
     /// The program's path, on `path` or in its usual folders.
     pub fn find(&self, path: Option<&str>) -> Option<Utf8PathBuf> {
-        let usual = os::home().into_iter().flat_map(|home| self.folders.iter().map(move |it| home.join(it).into_std_path_buf()));
-        let folders = std::env::join_paths(path.into_iter().flat_map(std::env::split_paths).chain(usual)).ok()?;
+        let usual = os::home()
+            .into_iter()
+            .flat_map(|home| self.folders.iter().map(move |it| home.join(it).into_std_path_buf()));
+        let folders =
+            std::env::join_paths(path.into_iter().flat_map(std::env::split_paths).chain(usual))
+                .ok()?;
         which::which_in_global(self.name, Some(folders)).ok()?.next()?.try_into().ok()
     }
 
@@ -64,9 +69,21 @@ pub fn is_network_variable(name: &str) -> bool {
 
 /// Whether a variable or a setting with this name is likely to hold a secret.
 pub fn names_a_secret(name: &str) -> bool {
-    const WORDS: [&str; 10] = ["key", "apikey", "token", "secret", "password", "passwd", "credentials", "authorization", "header", "headers"];
+    const WORDS: [&str; 10] = [
+        "key",
+        "apikey",
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "credentials",
+        "authorization",
+        "header",
+        "headers",
+    ];
     let name = name.to_ascii_lowercase();
-    name.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| WORDS.iter().any(|it| word == *it || it.len() > 3 && word.ends_with(it)))
+    name.split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|word| WORDS.iter().any(|it| word == *it || it.len() > 3 && word.ends_with(it)))
 }
 
 /// Whether `name` is that of a key which some provider's configuration may refer to.
@@ -75,5 +92,11 @@ pub fn is_provider_key(name: &str) -> bool {
 }
 
 pub fn is_aws_key(name: &str) -> bool {
-    matches!(name, "AWS_ACCESS_KEY_ID" | "AWS_SECRET_ACCESS_KEY" | "AWS_SESSION_TOKEN" | "AWS_BEARER_TOKEN_BEDROCK")
+    matches!(
+        name,
+        "AWS_ACCESS_KEY_ID"
+            | "AWS_SECRET_ACCESS_KEY"
+            | "AWS_SESSION_TOKEN"
+            | "AWS_BEARER_TOKEN_BEDROCK"
+    )
 }

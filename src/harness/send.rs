@@ -61,8 +61,13 @@ impl Send<'_> {
         let mut profile = self.session.settings().profile.clone();
         if let Some(borrowed) = self.session.borrowed_model() {
             let named = borrowed.split_once('/').filter(|_| profile.provider.is_some());
-            let (provider, model) = named.map_or((None, borrowed), |(provider, model)| (Some(provider.to_owned()), model));
-            profile.update(Profile { provider, model: Some(model.to_owned()), ..Profile::default() });
+            let (provider, model) = named
+                .map_or((None, borrowed), |(provider, model)| (Some(provider.to_owned()), model));
+            profile.update(Profile {
+                provider,
+                model: Some(model.to_owned()),
+                ..Profile::default()
+            });
         }
         profile
     }
@@ -76,7 +81,9 @@ impl Send<'_> {
 }
 
 pub fn arguments(fixed: &[&str], options: &[(&str, Option<&str>)]) -> Vec<String> {
-    let known = options.iter().filter_map(|(name, value)| Some([*name, value.filter(|it| !it.starts_with('-'))?]));
+    let known = options
+        .iter()
+        .filter_map(|(name, value)| Some([*name, value.filter(|it| !it.starts_with('-'))?]));
     fixed.iter().copied().chain(known.flatten()).map(str::to_owned).collect()
 }
 
@@ -95,7 +102,9 @@ pub fn new_session_id() -> String {
 pub fn known_mode(mode: Option<&str>, modes: &[&str]) -> Result<Option<String>, String> {
     let find = |mode: &str| {
         let known = modes.iter().find(|it| it.eq_ignore_ascii_case(mode.trim()));
-        known.map(|it| (*it).to_owned()).ok_or_else(|| format!("\"{mode}\" is not one of this harness's modes: {}.", modes.join(", ")))
+        known.map(|it| (*it).to_owned()).ok_or_else(|| {
+            format!("\"{mode}\" is not one of this harness's modes: {}.", modes.join(", "))
+        })
     };
     mode.map(find).transpose()
 }

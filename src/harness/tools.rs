@@ -10,7 +10,11 @@ const READING: &str = "read readfile view viewimage grep glob find ls list listd
 /// An unknown tool may do anything.
 pub fn progress_of(tool: &str) -> Progress {
     let tool = tool.to_ascii_lowercase().replace('_', "");
-    if READING.split_whitespace().any(|it| it == tool) { Progress::Answered } else { Progress::Acted }
+    if READING.split_whitespace().any(|it| it == tool) {
+        Progress::Answered
+    } else {
+        Progress::Acted
+    }
 }
 
 /// For a harness that has no tool for reading, and does that with shell commands.
@@ -20,6 +24,8 @@ pub fn progress_of_command(command: &str) -> Progress {
         ["sed", "-n", rest @ ..] => !rest.iter().any(|it| it.starts_with("-i")),
         _ => false,
     };
-    let reads = !command.contains(['>', '`']) && !command.contains("$(") && command.split(['|', ';', '&', '\n']).all(only_reads);
+    let reads = !command.contains(['>', '`'])
+        && !command.contains("$(")
+        && command.split(['|', ';', '&', '\n']).all(only_reads);
     if reads { Progress::Answered } else { Progress::Acted }
 }

@@ -29,7 +29,10 @@ fn open(path: &Utf8Path) -> Option<(File, u64)> {
 }
 
 /// The lines of a file, last first, until about `budget` bytes of them have been given.
-pub fn raw_lines_backwards(path: &Utf8Path, mut budget: usize) -> impl Iterator<Item = Vec<u8>> + use<> {
+pub fn raw_lines_backwards(
+    path: &Utf8Path,
+    mut budget: usize,
+) -> impl Iterator<Item = Vec<u8>> + use<> {
     let (mut file, mut start) = open(path).map_or((None, 0), |(file, length)| (Some(file), length));
     let floor = start.saturating_sub(MOST_READ);
     let mut unsplit = Vec::new();
@@ -59,12 +62,18 @@ pub fn raw_lines_backwards(path: &Utf8Path, mut budget: usize) -> impl Iterator<
 
 /// The lines of a JSONL file that read as `T`, last first. A line that is half written, or of some
 /// other shape, is passed over.
-pub fn lines_backwards<T: DeserializeOwned>(path: &Utf8Path, budget: usize) -> impl Iterator<Item = T> + use<T> {
+pub fn lines_backwards<T: DeserializeOwned>(
+    path: &Utf8Path,
+    budget: usize,
+) -> impl Iterator<Item = T> + use<T> {
     raw_lines_backwards(path, budget).filter_map(json::parse)
 }
 
 /// The same from the start of the file, within its first `most` bytes.
-pub fn lines_forwards<T: DeserializeOwned>(path: &Utf8Path, most: usize) -> impl Iterator<Item = T> + use<T> {
+pub fn lines_forwards<T: DeserializeOwned>(
+    path: &Utf8Path,
+    most: usize,
+) -> impl Iterator<Item = T> + use<T> {
     let lines = open(path).map(|(file, _)| BufReader::new(file.take(most as u64)).split(b'\n'));
     lines.into_iter().flatten().map_while(Result::ok).filter_map(json::parse)
 }

@@ -25,7 +25,8 @@ pub fn around(directory: &Utf8Path) -> Option<Utf8PathBuf> {
 
 /// The `.git` file of a submodule points into `modules`, and that of a linked worktree into `worktrees`.
 fn is_submodule(folder: &Utf8Path) -> bool {
-    let target = std::fs::read_to_string(folder.join(".git")).unwrap_or_default().replace('\\', "/");
+    let target =
+        std::fs::read_to_string(folder.join(".git")).unwrap_or_default().replace('\\', "/");
     target.rfind("/modules/") > target.rfind("/worktrees/")
 }
 
@@ -48,8 +49,19 @@ pub(super) fn is_git(worktree: &Utf8Path) -> bool {
 /// Git in `worktree`. It neither takes git's lock from the user nor starts the project's file monitor.
 pub(super) fn git(worktree: &Utf8Path) -> Command {
     let mut git = Command::new("git");
-    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-C", worktree.as_str()]);
-    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE").env("LC_ALL", "C");
+    git.args([
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "core.quotePath=false",
+        "-C",
+        worktree.as_str(),
+    ]);
+    git.env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_INDEX_FILE")
+        .env("LC_ALL", "C");
     git
 }
 
@@ -58,7 +70,8 @@ pub fn fingerprint(worktree: &Utf8Path) -> Option<String> {
     if !is_git(worktree) {
         return None;
     }
-    let options = ["--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z"];
+    let options =
+        ["--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z"];
     let status = os::run(git(worktree).arg("status").args(options), Duration::from_secs(5)).ok()?;
 
     let mut summary = String::new();
@@ -70,7 +83,11 @@ pub fn fingerprint(worktree: &Utf8Path) -> Option<String> {
         };
         // A file that was modified already looks the same to git when it is modified again.
         let path = entry.splitn(fields_before_path + 1, ' ').nth(fields_before_path);
-        let _ = writeln!(summary, "{entry} {:?}", path.and_then(|path| store::modified(&worktree.join(path))));
+        let _ = writeln!(
+            summary,
+            "{entry} {:?}",
+            path.and_then(|path| store::modified(&worktree.join(path)))
+        );
     }
     Some(digest(summary))
 }

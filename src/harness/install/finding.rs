@@ -44,9 +44,13 @@ impl Finding {
     pub fn of_plugin(harness: Harness, entry: Option<&Value>, version: Option<&str>) -> Self {
         match (entry, version.unwrap_or("of no known version")) {
             (None, _) => Self::reinstall("the plugin is not installed", harness),
-            (Some(entry), _) if entry["enabled"] == false => Self::reinstall("the plugin is disabled", harness),
+            (Some(entry), _) if entry["enabled"] == false => {
+                Self::reinstall("the plugin is disabled", harness)
+            }
             (_, VERSION) => Self::ok(format!("plugin {VERSION}")),
-            (_, other) => Self::reinstall(format!("the plugin is {other}, and the binary {VERSION}"), harness),
+            (_, other) => {
+                Self::reinstall(format!("the plugin is {other}, and the binary {VERSION}"), harness)
+            }
         }
     }
 }

@@ -21,14 +21,21 @@ pub struct PluginLink {
 impl PluginLink {
     /// A link, whatever it points to, or a copy of some version of our plugin.
     fn is_ours(&self) -> bool {
-        self.link.is_symlink() || fs::read_to_string(&self.link).is_ok_and(|text| text.contains("auto-continue"))
+        self.link.is_symlink()
+            || fs::read_to_string(&self.link).is_ok_and(|text| text.contains("auto-continue"))
     }
 
     pub fn make(&self, site: &Site) -> Result<()> {
         let link = &self.link;
-        ensure!(self.is_ours() || !link.exists(), "{link} is not our plugin, so it was left as it is");
+        ensure!(
+            self.is_ours() || !link.exists(),
+            "{link} is not our plugin, so it was left as it is"
+        );
         store::remove(link)?;
-        let made = link.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| os::link(&site.root.join(self.file.0), link));
+        let made = link
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| os::link(&site.root.join(self.file.0), link));
         made.with_context(|| format!("could not make the link {link}"))
     }
 
@@ -39,7 +46,9 @@ impl PluginLink {
     pub fn check(&self, site: &Site) -> Finding {
         let installed = fs::read_to_string(site.root.join(self.file.0)).ok();
         match fs::read_to_string(&self.link) {
-            Ok(text) if Some(&text) == installed.as_ref() || text == self.file.1 => Finding::ok(format!("plugin {VERSION}")),
+            Ok(text) if Some(&text) == installed.as_ref() || text == self.file.1 => {
+                Finding::ok(format!("plugin {VERSION}"))
+            }
             Ok(_) => Finding::reinstall("the plugin is out of date", self.harness),
             Err(_) => Finding::of_plugin(self.harness, None, None),
         }

@@ -8,5 +8,5 @@ mod site;
 pub use finding::{Finding, Status};
 pub use installer::{Installer, Versions};
 pub use link::PluginLink;
-pub use site::{NAME, PLUGIN_ID, Plugin, Site, VERSION, read_settings};
 pub(super) use site::embed;
+pub use site::{NAME, PLUGIN_ID, Plugin, Site, VERSION, read_settings, write_settings};

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::process::Command;
 use std::time::Duration;
 
@@ -52,18 +53,36 @@ pub struct Site {
 impl Site {
     /// The files get the binary's path in place of the launcher, which costs a shell on every hook
     /// and which Windows cannot run.
-    pub fn new(store: &Store, running: &Utf8Path, plugins: impl IntoIterator<Item = Plugin>) -> Self {
+    pub fn new(
+        store: &Store,
+        running: &Utf8Path,
+        plugins: impl IntoIterator<Item = Plugin>,
+    ) -> Self {
         // A package manager's link on PATH outlasts an upgrade, and the file behind it does not.
         let real = os::real_path(running);
-        let mut on_path = which::which_all(NAME).into_iter().flatten().filter_map(|it| Utf8PathBuf::try_from(it).ok());
-        let binary = on_path.find(|path| path.is_absolute() && os::real_path(path) == real).unwrap_or(real);
+        let mut on_path = which::which_all(NAME)
+            .into_iter()
+            .flatten()
+            .filter_map(|it| Utf8PathBuf::try_from(it).ok());
+        let binary =
+            on_path.find(|path| path.is_absolute() && os::real_path(path) == real).unwrap_or(real);
 
         let mut files = BTreeMap::new();
         for plugin in plugins {
-            let hook = plugin.hook_command.map(|(from, to)| (json!(from).to_string(), json!(to(&binary)).to_string()));
-            let shim = ("INSTALLED: string | null = null".to_owned(), format!("INSTALLED: string | null = {}", json!(binary)));
+            let hook = plugin
+                .hook_command
+                .map(|(from, to)| (json!(from).to_string(), json!(to(&binary)).to_string()));
+            let shim = (
+                "INSTALLED: string | null = null".to_owned(),
+                format!("INSTALLED: string | null = {}", json!(binary)),
+            );
             for (path, text) in plugin.files.iter().chain(LAUNCHER) {
-                files.insert(*path, hook.iter().chain([&shim]).fold((*text).to_owned(), |text, (from, to)| text.replace(from, to)));
+                files.insert(
+                    *path,
+                    hook.iter()
+                        .chain([&shim])
+                        .fold((*text).to_owned(), |text, (from, to)| text.replace(from, to)),
+                );
             }
         }
         Self { root: store.plugin_dir(), binary, config: None, files }
@@ -71,7 +90,9 @@ impl Site {
 
     /// Whether `folder` holds the files that this binary would write.
     pub fn is_current(&self, folder: &Utf8Path) -> bool {
-        self.files.iter().all(|(path, text)| fs::read_to_string(folder.join(path)).is_ok_and(|it| it == *text))
+        self.files
+            .iter()
+            .all(|(path, text)| fs::read_to_string(folder.join(path)).is_ok_and(|it| it == *text))
     }
 
     /// Writes the files that are missing or out of date.
@@ -83,7 +104,8 @@ impl Site {
             }
         }
         let launcher = self.root.join(LAUNCHER[0].0);
-        os::make_executable(&launcher).with_context(|| format!("could not make {launcher} executable"))
+        os::make_executable(&launcher)
+            .with_context(|| format!("could not make {launcher} executable"))
     }
 
     /// The configuration directory, where `usual` is its place under the home directory.
@@ -93,7 +115,9 @@ impl Site {
 
     /// Runs one of a harness's own commands on this configuration.
     pub fn run(&self, program: &Program, arguments: &[&str]) -> Result<String> {
-        let path = program.find(os::variable("PATH").as_deref()).with_context(|| format!("{} is not on PATH", program.name))?;
+        let path = program
+            .find(os::variable("PATH").as_deref())
+            .with_context(|| format!("{} is not on PATH", program.name))?;
         let mut command = Command::new(path);
         match &self.config {
             Some(config) => command.env(program.config.0, config),
@@ -105,9 +129,17 @@ impl Site {
     }
 
     /// The entry whose `field` is `value`, in the list at `pointer` of what a command prints.
-    pub fn look_up(&self, program: &Program, arguments: &[&str], pointer: &str, (field, value): (&str, &str)) -> Result<Option<Value>> {
-        let printed: Value = serde_json::from_str(&self.run(program, arguments)?)
-            .with_context(|| format!("could not read the output of {} {}", program.name, arguments.join(" ")))?;
+    pub fn look_up(
+        &self,
+        program: &Program,
+        arguments: &[&str],
+        pointer: &str,
+        (field, value): (&str, &str),
+    ) -> Result<Option<Value>> {
+        let printed: Value =
+            serde_json::from_str(&self.run(program, arguments)?).with_context(|| {
+                format!("could not read the output of {} {}", program.name, arguments.join(" "))
+            })?;
         let entries = printed.pointer(pointer).and_then(Value::as_array);
         Ok(entries.and_then(|entries| entries.iter().find(|entry| entry[field] == value).cloned()))
     }
@@ -117,6 +149,26 @@ impl Site {
 pub fn read_settings(path: &Utf8Path) -> Result<String> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
-        text => Ok(text.with_context(|| format!("could not read {path}, so it was left as it is"))?.trim_start_matches('\u{feff}').to_owned()),
+        text => Ok(text
+            .with_context(|| format!("could not read {path}, so it was left as it is"))?
+            .trim_start_matches('\u{feff}')
+            .to_owned()),
     }
+}
+
+/// Replaces a user's settings file in one step, keeping its permissions. It may be a link into their
+/// dotfiles, and stays one.
+pub fn write_settings(path: &Utf8Path, text: &str) -> Result<()> {
+    let write = |path: &Utf8Path| {
+        let folder = path.parent().context("it has no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(text.as_bytes())?;
+        if let Ok(old) = path.metadata() {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        anyhow::Ok(draft.persist(path).map(drop)?)
+    };
+    write(&os::real_path(path)).with_context(|| format!("could not write {path}"))
 }
