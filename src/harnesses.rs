@@ -20,6 +20,14 @@ macro_rules! for_each_harness {
                 ..Traits::named("OpenCode")
             },
             Cursor in cursor: Traits { starts_sessions: false, ..Traits::named("Cursor") },
+            Pi in pi: Traits {
+                slash_commands: SlashCommands::Only(&["compact"]),
+                ..Traits::named("pi")
+            },
+            Copilot in copilot: Traits {
+                slash_commands: SlashCommands::Only(&["compact"]),
+                ..Traits::named("Copilot CLI")
+            },
         }
     };
 }

@@ -13,6 +13,7 @@ pub mod launch;
 pub mod mail;
 mod output;
 mod program;
+mod provider;
 mod send;
 mod table;
 mod tools;
@@ -21,8 +22,10 @@ pub mod worktree;
 
 mod claude;
 mod codex;
+mod copilot;
 mod cursor;
 mod opencode;
+mod pi;
 
 pub use adapter::{Adapter, Source};
 pub use hook_input::{Answer, HookAction, HookInput, HookOutcome, SessionDetails};

@@ -69,7 +69,7 @@ pub fn parse(input: &[u8]) -> Result<Option<HookInput>> {
         } else {
             Host::Terminal
         }),
-        working_in: None,
+        ..SessionDetails::default()
     };
     Ok(Some(HookInput { name, session: it.conversation_id, action, details, facts }))
 }
