@@ -1,6 +1,5 @@
 //! The commands, with their help.
 
-use camino::Utf8PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::commands::{
@@ -134,7 +133,4 @@ pub enum Command {
     /// Print shell completions
     #[command(before_help = examples!["completions zsh > ~/.zfunc/_auto-continue"])]
     Completions { shell: clap_complete::Shell },
-    /// What the login item runs
-    #[command(hide = true)]
-    Revive { state: Utf8PathBuf },
 }

@@ -25,10 +25,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<ExitCode> {
-    let app = &mut App::new(match &command {
-        Command::Revive { state } => Store::at(state),
-        _ => Store::locate()?,
-    })?;
+    let app = &mut App::new(Store::locate()?)?;
     match command {
         Command::On(it) => it.run(app)?,
         Command::Off(it) => it.run(app)?,
@@ -54,7 +51,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Root => install::root(app)?,
         Command::EnableRecovery => recovery::enable(app)?,
         Command::DisableRecovery => recovery::disable(app)?,
-        Command::Revive { .. } => recovery::revive(app)?,
+
         Command::Demo => demo::run(app)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

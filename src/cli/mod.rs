@@ -6,6 +6,7 @@ mod arguments;
 mod commands;
 mod dispatch;
 mod editor;
+mod harness_name;
 mod lookup;
 mod prompt;
 mod shell;

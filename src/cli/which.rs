@@ -12,7 +12,7 @@ use crate::transaction::{Transaction, settings};
 
 #[derive(clap::Args)]
 pub struct Which {
-    /// The harness: claude, codex, opencode or cursor
+    /// The session's harness
     #[arg(long, value_name = "NAME")]
     pub harness: Option<Harness>,
     /// The session's id, or its start or end [default: this directory's session]

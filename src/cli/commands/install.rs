@@ -17,7 +17,7 @@ use crate::{harness, os};
 
 #[derive(clap::Args)]
 pub struct Install {
-    /// claude, codex, opencode or cursor
+    /// [default: each that is present]
     #[arg(value_name = "HARNESS")]
     harnesses: Vec<Harness>,
 }

@@ -1,4 +1,4 @@
-//! `enable-recovery`, `disable-recovery`, and what the login item runs.
+//! `enable-recovery` and `disable-recovery`.
 
 use std::process::Command;
 use std::time::Duration;
@@ -34,13 +34,6 @@ pub fn enable(app: &App) -> Result<()> {
 
 pub fn disable(app: &App) -> Result<()> {
     terminal::prose(if remove(app)? { "Recovery is off." } else { "Recovery was not on." })
-}
-
-/// Starts the resumers again after a login, when nobody is there to read an error.
-pub fn revive(app: &App) -> Result<()> {
-    app.patrol([])
-        .map(drop)
-        .inspect_err(|error| app.store.log_failure(&format!("revive: {error:#}")))
 }
 
 pub fn remove(app: &App) -> Result<bool> {

@@ -5,21 +5,18 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
 
-use crate::app::{App, Owner};
+use crate::app::{App, Destination, Owner, headless_transfer};
 use crate::cli::lookup;
 use crate::cli::shell::{self, Choices};
 use crate::cli::view::terminal;
 use crate::cli::which::{self, Found, Which};
-use crate::core::continuation::MARKER;
-use crate::core::{
-    self, Conversation, Harness, Input, Presence, RunSettings, Session, TransferRoute,
-};
+
+use crate::core::{self, Conversation, Harness, Input, Presence, Session, TransferRoute};
 use crate::harness::{self, brief, launch};
-use crate::store::{self, Durability};
 
 #[derive(clap::Args)]
 pub struct Transfer {
-    /// Where the work goes: claude, codex or opencode
+    /// Where the work goes
     #[arg(value_name = "HARNESS")]
     to: Harness,
     #[command(flatten)]
@@ -45,53 +42,44 @@ impl Transfer {
         });
         let old = unknown.or_else(|| lookup::peek(app, [found.key.clone()]).next());
         let old = old.context("the session's state could not be read")?;
-        let brief = brief::write(harness::adapter(old.key().harness), &old);
+        let write_brief = || brief::write(harness::adapter(old.key().harness), &old);
         if self.print {
-            return terminal::print(brief.trim_end()).map(|()| ExitCode::SUCCESS);
+            return terminal::print(write_brief().trim_end()).map(|()| ExitCode::SUCCESS);
+        }
+        // This also refuses a mode, a model or a harness that could not work, before anything changes.
+        let settings = self.choices.settings(self.to, &old.settings().directory, &cx)?;
+        let model = self.choices.model.as_deref();
+        if let Some(mode) = &self.choices.mode {
+            let to = Destination { harness: self.to, mode, model };
+            app.owner = Owner::NewSessions;
+            hand_over(app, &found, headless_transfer(&old, &to, false, shell::caller())?)?;
+            return Ok(ExitCode::SUCCESS);
         }
 
-        let mut settings = self.choices.settings(self.to, &old.settings().directory, &cx)?;
-        settings.title.clone_from(&old.settings().title);
-        if self.choices.mode.is_none() {
-            ensure!(
-                io::stdin().is_terminal() && io::stdout().is_terminal(),
-                "With no terminal, the new session runs headless. Say what it may do with --mode."
-            );
-            self.hand_over(app, &found, TransferRoute::ByHand)?;
-            return self.open(app, &old, &settings, &brief);
-        }
-        app.owner = Owner::NewSessions;
-        let route =
-            TransferRoute::Headless { settings: Box::new(settings), brief, automatic: false };
-        self.hand_over(app, &found, route).map(|()| ExitCode::SUCCESS)
-    }
-
-    fn hand_over(&self, app: &App, found: &Found, route: TransferRoute) -> Result<()> {
-        let transfer =
-            Box::new(core::Transfer { from: found.key.clone(), harness: self.to, route });
-        terminal::prose(&app.transact(|tx| {
-            found.load(tx)?;
-            let reply = tx.apply(Input::Transfer(transfer, shell::caller()))?.reply;
-            Ok(format!("{}\n{}", which::name(tx.session(&found.key)?), reply.unwrap_or_default()))
-        })?)
-    }
-
-    /// Runs the harness's own interface. Anyone can read a command line, so that only names the brief.
-    fn open(
-        &self,
-        app: &App,
-        old: &Session,
-        settings: &RunSettings,
-        brief: &str,
-    ) -> Result<ExitCode> {
+        ensure!(
+            io::stdin().is_terminal() && io::stdout().is_terminal(),
+            "With no terminal, the new session runs headless. Say what it may do with --mode."
+        );
         let adapter = harness::adapter(self.to);
-        let path = app.store.run_dir().join(format!("{}.brief", old.key()));
-        store::replace(&path, brief.as_bytes(), Durability::Atomic)?;
-        let prompt = format!("{MARKER} Take over the work that is described in the brief {path}");
+        let prompt = app.leave_brief(&write_brief())?;
+        let transfer = core::Transfer {
+            from: found.key.clone(),
+            harness: self.to,
+            route: TransferRoute::ByHand,
+        };
+        hand_over(app, &found, Input::Transfer(Box::new(transfer), shell::caller()))?;
         let mut command = launch::command(&settings.launch, adapter.program(), &settings.directory)
             .map_err(Error::msg)?;
-        let status = command.args(adapter.open_on(&prompt, self.choices.model.as_deref())).status();
+        let status = command.args(adapter.open_on(&prompt, model)).status();
         let status = status.with_context(|| format!("could not run {}", adapter.program().name))?;
         Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+fn hand_over(app: &App, found: &Found, transfer: Input) -> Result<()> {
+    terminal::prose(&app.transact(|tx| {
+        found.load(tx)?;
+        let reply = tx.apply(transfer)?.reply.unwrap_or_default();
+        Ok(format!("{}\n{reply}", which::name(tx.session(&found.key)?)))
+    })?)
 }

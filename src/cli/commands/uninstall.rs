@@ -18,7 +18,7 @@ use crate::{harness, store};
 
 #[derive(clap::Args)]
 pub struct Uninstall {
-    /// claude, codex, opencode or cursor [default: all, and our own state]
+    /// [default: all, and our own state]
     #[arg(value_name = "HARNESS")]
     harnesses: Vec<Harness>,
     /// Cancel pending jobs without asking

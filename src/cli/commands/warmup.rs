@@ -19,7 +19,7 @@ pub struct Warmup {
     #[arg(long)]
     daily: bool,
     /// claude or codex [default: each that is present]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", hide_possible_values = true)]
     harness: Option<Harness>,
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::job::JobRow;
 use super::session::{self, SessionRow};
 use super::terminal::{BOLD, DIM, paint, plain_lines, wrap};
-use crate::core::{Context, Job, Session, World, text};
+use crate::core::{Context, Job, Session, World, messages, text};
 use crate::store::Store;
 
 /// A daily job's log goes back for weeks. `log` has the whole of it.
@@ -81,19 +81,8 @@ impl JobDetails {
         };
         section("Prompt", indented(&self.job.prompt));
         if let Some(outcome) = &self.job.outcome {
-            let files = outcome
-                .diffstat
-                .as_deref()
-                .and_then(|it| Some(indented(it.trim_end().rsplit_once('\n')?.0)));
             let said = outcome.last_message.as_ref().map(|it| wrap(&format!("\"{it}\""), "  "));
-            section(
-                "Outcome",
-                [wrap(&outcome.summary(), "  ")]
-                    .into_iter()
-                    .chain(files.unwrap_or_default())
-                    .chain(said)
-                    .collect(),
-            );
+            section("Outcome", [wrap(&outcome.summary(), "  ")].into_iter().chain(said).collect());
         }
         section("Settings", self.settings.render());
         section("History", self.history.iter().map(|it| it.render(cx)).collect());
@@ -132,8 +121,12 @@ impl HistoryEntry {
 /// Our own lines of the job's log, which begin with a time. The rest is a headless run's output.
 fn history(store: &Store, job: &Job) -> Vec<HistoryEntry> {
     let log = store.read_log(job.file_id(), 0).unwrap_or_default();
+    let own_name = format!("{} ({}) ", job.id(), messages::label(job));
     let entry = |line: &str| {
         let (at, text) = line.split_once(' ')?;
+        // A line that ends in a colon is only the heading of output that follows it.
+        let text =
+            Some(text.strip_prefix(&own_name).unwrap_or(text)).filter(|it| !it.ends_with(':'))?;
         Some(HistoryEntry { at: at.parse().ok()?, text: text.to_owned() })
     };
     let mut entries: Vec<_> =

@@ -44,7 +44,7 @@ pub struct JobRow {
 pub struct OutcomeRow {
     /// The start of the agent's last message.
     pub last_message: Option<String>,
-    /// What it changed in the worktree. Absent outside git, and until it has ended.
+    /// The summary line of a diffstat of what it changed. Absent outside git, and until it has ended.
     pub diffstat: Option<String>,
     /// So far, if it is still running.
     pub ran_seconds: i64,
@@ -68,10 +68,9 @@ impl OutcomeRow {
         })
     }
 
-    /// How long it ran, and the diffstat's last line, which sums it up.
+    /// How long it ran, and what it changed.
     pub fn summary(&self) -> String {
-        let changes = self.diffstat.as_ref().and_then(|it| it.trim().lines().last());
-        let changes = changes.map(|it| format!(", {}", it.trim())).unwrap_or_default();
+        let changes = self.diffstat.as_ref().map(|it| format!(", {it}")).unwrap_or_default();
         format!("ran {}{changes}", text::span(seconds(self.ran_seconds)))
     }
 }
