@@ -10,6 +10,7 @@ crate::cases![
     its_loader_runs_our_hooks_and_a_chat_outside_its_cli_is_held,
     comments_in_the_hooks_file_are_kept,
     the_hooks_load_whatever_the_configuration_directory,
+    a_file_that_its_loader_ignores_is_named_as_the_cause,
 ];
 
 /// Runs one turn of a new chat.
@@ -79,6 +80,36 @@ fn comments_in_the_hooks_file_are_kept() {
 fn the_hooks_load_whatever_the_configuration_directory() {
     let machine = machine().with_variable("CURSOR_CONFIG_DIR", "/tmp/home/elsewhere");
     write("elsewhere/cli-config.json", "{}");
+    machine.install(&["cursor"]);
+    arm_a_chat(&machine);
+}
+
+fn a_file_that_its_loader_ignores_is_named_as_the_cause() {
+    let machine = machine();
+    let file = |command: &str, after: &str| {
+        let entry = format!(r#"{{ "command": "touch /tmp/home/ran {command}" }}"#);
+        format!(r#"{{ "version": 1, "hooks": {{ "beforeSubmitPrompt": [{entry}{after}] }} }}"#)
+    };
+    let faults = [
+        (file("", ","), "comma"),
+        (file("# https://example.com", ""), "//"),
+        (file("", " /* see https://example.com */"), "comment"),
+    ];
+    for (theirs, cause) in faults {
+        write(".cursor/hooks.json", &theirs);
+        chat(&machine, "hello");
+        assert!(!exists("ran"), "Cursor itself loads {theirs}");
+        for verb in [&["install", "cursor"][..], &["doctor"]] {
+            let output = Machine::output(machine.command("auto-continue").args(verb), "");
+            let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(!output.status.success() && said.contains(cause), "{verb:?}: {said}");
+        }
+        assert_eq!(read(".cursor/hooks.json"), theirs);
+    }
+
+    write(".cursor/hooks.json", &format!("\u{feff}{}", file("", "")));
+    chat(&machine, "hello");
+    assert!(!exists("ran"), "Cursor itself loads a file with a byte-order mark");
     machine.install(&["cursor"]);
     arm_a_chat(&machine);
 }

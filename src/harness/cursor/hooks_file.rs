@@ -62,7 +62,7 @@ pub fn merged(text: &str, ours: &Hooks) -> Result<String> {
             Some(entry) => _ = entry.as_object().map(|it| it.replace_with(hook.to_input())),
             None => _ = entries.append(hook.to_input()),
         }
-        present.for_each(CstNode::remove);
+        present.for_each(take_out);
     }
     Ok(root.to_string())
 }
@@ -72,12 +72,33 @@ fn remove_others(events: &CstObject, kept: &Hooks) {
     for event in events.properties() {
         let is_kept = kept.iter().any(|(name, _)| event.decoded_name().as_ref() == Some(name));
         let Some(entries) = event.array_value().filter(|_| !is_kept) else { continue };
-        let removed = entries.elements().into_iter().filter(is_ours).map(CstNode::remove).count();
-        if removed > 0
-            && entries.elements().is_empty()
-            && !entries.children().iter().any(CstNode::is_comment)
-        {
+        let removed = entries.elements().into_iter().filter(is_ours).map(take_out).count();
+        if removed > 0 && entries.elements().is_empty() && !is_commented(&event.clone().into()) {
             event.remove();
         }
     }
+}
+
+/// Whether there is a comment on a line of `node`, which the library would remove with it.
+fn is_commented(node: &CstNode) -> bool {
+    fn holds_comment(node: &CstNode) -> bool {
+        node.is_comment() || node.children().iter().any(holds_comment)
+    }
+    let on_its_line = |it: &CstNode| !it.is_newline();
+    let mut beside = node
+        .previous_siblings()
+        .take_while(on_its_line)
+        .chain(node.next_siblings().take_while(on_its_line));
+    holds_comment(node) || beside.any(|it| it.is_comment())
+}
+
+/// Removes an entry of a list, and leaves the comments beside it.
+fn take_out(entry: CstNode) {
+    if !is_commented(&entry) {
+        return entry.remove();
+    }
+    let comma = entry.next_siblings().chain(entry.previous_siblings()).find(CstNode::is_comma);
+    comma.into_iter().for_each(CstNode::remove);
+    let blank = entry.as_object().and_then(|it| it.replace_with("".into())?.as_string_lit());
+    blank.inspect(|it| it.set_raw_value(String::new()));
 }

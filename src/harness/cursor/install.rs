@@ -2,7 +2,6 @@
 //! `beforeSubmitPrompt` only if that file declares them too.
 
 use std::fs;
-use std::io::Write;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -12,7 +11,7 @@ use super::hooks_file::{self, Hook, Hooks};
 use super::loader;
 use crate::core::Harness;
 use crate::harness::install::{
-    Finding, Installer, NAME, Plugin, Site, VERSION, Versions, embed, read_settings,
+    Finding, Installer, NAME, Plugin, Site, VERSION, Versions, embed, read_settings, write_settings,
 };
 use crate::os;
 use crate::store::{self, Durability};
@@ -65,22 +64,8 @@ fn merge(path: &Utf8Path, ours: &Hooks) -> Result<bool> {
     if hooks_file::is_bare(&after) && !path.is_symlink() {
         return store::remove(path);
     }
-    // It may be a link into the user's dotfiles, and must stay one.
-    rewrite(&os::real_path(path), &after).with_context(|| format!("could not write {path}"))?;
+    write_settings(path, &after)?;
     Ok(true)
-}
-
-/// Replaces a user's file in one step, keeping its permissions.
-fn rewrite(path: &Utf8Path, text: &str) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(path).map(drop)?)
 }
 
 impl Installer for Cursor {

@@ -6,11 +6,11 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::clock::{BRIEF, undisturbed};
+use crate::clock::{BRIEF, HOURS, now, undisturbed};
 use crate::mock::Refusal;
 use crate::rig::{Machine, id, story};
 
-crate::cases![a_served_session_is_armed_and_resumed];
+crate::cases![a_served_session_is_armed_and_resumed, a_fork_holds_its_original_once_it_is_used];
 
 /// Each case has a network of its own, so the port is free.
 const PORT: u16 = 4097;
@@ -80,4 +80,32 @@ fn a_served_session_is_armed_and_resumed() {
     assert_eq!(machine.continuation(limit.reset()).session(), session);
     machine.job("done");
     assert_eq!(story(&machine.mock.since(0.0)), ["hello", "do the work", "continue"]);
+}
+
+/// A fork replays its original's answers as events, which must not look like a limit that has lifted.
+fn a_fork_holds_its_original_once_it_is_used() {
+    let machine = Machine::quick(&["opencode"]);
+    let (server, session) = undisturbed(|| {
+        let server = Server::start(&machine);
+        let session = id(&server.post("/session", &json!({}))).to_owned();
+        server.say(&session, "hello");
+        (server, session)
+    });
+    let command = |session: &str, arguments: &str| {
+        let command = json!({ "command": "auto-continue", "arguments": arguments });
+        server.post(&format!("/session/{session}/command"), &command);
+    };
+    command(&session, "on");
+    machine.mock.refuse(Refusal::Forbidden, HOURS);
+    server.say(&session, "do the work");
+    let job = machine.job("scheduled");
+
+    let fork = server.post(&format!("/session/{session}/fork"), &json!({}));
+    // The plugin keeps events in order, so the replay has been heard once this is answered.
+    command(id(&fork), "status");
+    assert_eq!(machine.becomes(&job, "scheduled")["due"], job["due"]);
+    machine.mock.lift();
+    server.say(id(&fork), "try another way");
+    machine.expect_only(0.0, 3, now() + 10.0);
+    machine.becomes(&job, "held");
 }

@@ -12,6 +12,7 @@ crate::cases![
     off_and_now_stop_its_own_wait,
     its_own_wait_is_not_doubled,
     an_armed_session_resumes_once,
+    a_limit_in_a_typed_compaction_is_a_stop,
 ];
 
 fn an_armed_session_resumes_once() {
@@ -116,4 +117,16 @@ fn unarmed_cancelled_resumed_and_closed_sessions_get_nothing() {
     });
     leave_by(&|| window.close());
     machine.job("held");
+}
+
+fn a_limit_in_a_typed_compaction_is_a_stop() {
+    let machine = Machine::quick(&["opencode"]);
+    let window = open(&machine, "");
+    window.converse("hello");
+    arm(&window);
+    let limit = machine.mock.refuse(Refusal::Forbidden, BRIEF);
+    window.submit("/compact");
+    machine.job("scheduled");
+    machine.continuation(limit.reset());
+    machine.job("done");
 }
