@@ -30,8 +30,8 @@ pub fn enclosing_session(harness: Harness) -> Option<String> {
 /// What the user may choose for a session that we start.
 #[derive(clap::Args)]
 pub struct Choices {
-    /// What the new session may do, in its harness's own words: a permission mode in Claude Code,
-    /// a sandbox in Codex, an agent in OpenCode
+    /// What the new session may do, in its harness's own words, such as acceptEdits in Claude Code
+    /// or workspace-write in Codex
     #[arg(long, value_name = "MODE")]
     pub mode: Option<String>,
     /// The new session's model [default: its harness's own]

@@ -72,7 +72,7 @@ fn set(app: &App, key: &str, value: &str) -> Result<()> {
 /// Waiting resumers would otherwise see the change only when they next wake.
 fn take_effect(app: &App) -> Result<()> {
     app.patrol([])?;
-    app.store.inboxes("resumer-").for_each(|(_, inbox)| inbox.ring());
+    app.ring_all();
     Ok(())
 }
 

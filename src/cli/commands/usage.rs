@@ -37,10 +37,7 @@ impl Usage {
 /// Asks about every account at once. Returns false if none answered.
 fn refresh(app: &App) -> Result<bool> {
     let accounts = accounts(app);
-    ensure!(
-        !accounts.is_empty(),
-        "Only Claude Code and Codex can tell their usage, and neither is on PATH."
-    );
+    ensure!(!accounts.is_empty(), "No harness that can tell its usage is on PATH.");
     let ask = |(account, session): (&String, &Session)| {
         let (harness, launch) = (session.key().harness, &session.settings().launch);
         let answer = harness::adapter(harness).usage().map(|ask| ask(launch));
