@@ -1,13 +1,14 @@
 //! Giving a hook's event to the core, together with what can be seen of its session.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
 
 use super::{commands, rounds};
 use crate::app::{App, Owner};
 use crate::core::{
-    Armed, Event, HandOff, Harness, Input, Presence, Progress, Session, SessionKey, messages,
+    Armed, Ending, Event, HandOff, Harness, Input, Presence, Progress, Session, SessionKey,
+    messages,
 };
 use crate::harness::{self, HookAction, HookInput, HookOutcome};
 use crate::os;
@@ -17,9 +18,13 @@ use crate::transaction::{Transaction, settings};
 /// How long to wait for the state lock. Harnesses give their last hook about three seconds.
 const PATIENCE: Duration = Duration::from_millis(2500);
 
+/// The same for a command or a stop, whose loss could cost the night. Their hooks have ten seconds.
+const LONG_PATIENCE: Duration = Duration::from_secs(8);
+
 pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
     let key = SessionKey::new(harness, &input.session).map_err(Error::msg)?;
-    let mut app = App::new(Store::locate()?)?.with_patience(Patience::Upto(PATIENCE));
+    let (began, patience) = (Instant::now(), patience_for(&input.action));
+    let mut app = App::new(Store::locate()?)?.with_patience(Patience::Upto(patience));
     // Our own headless run is judged by its runner, and neither opens nor closes the session. Only a
     // wait inside the harness is news, since its output does not show that.
     if is_own_run(&key) {
@@ -41,6 +46,7 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
         outcome.session.take_if(|_| matches!(input.action, HookAction::Command { .. })),
     ) {
         (HookAction::Command { arguments, turn, ends_native_wait }, Some(session)) => {
+            app.patience = Patience::Upto(patience.saturating_sub(began.elapsed()));
             outcome.mid_turn = session.is_mid_turn(turn);
             outcome.reply =
                 Some(commands::obey(&app, &session, arguments, turn, *ends_native_wait)?);
@@ -58,6 +64,16 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
         app.start_patrol();
     }
     Ok(outcome)
+}
+
+fn patience_for(action: &HookAction) -> Duration {
+    match action {
+        HookAction::Command { .. }
+        | HookAction::Event(
+            Event::Failing { .. } | Event::Ended { ending: Ending::Failed { .. }, .. },
+        ) => LONG_PATIENCE,
+        _ => PATIENCE,
+    }
 }
 
 /// A run that makes a new session, warms up or only asks a question does not know its session's id.

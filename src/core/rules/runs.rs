@@ -51,8 +51,9 @@ pub fn exited(
     };
     // The transcript has the exact reset, and knows whether any work was done.
     let read_to = session.conversation().map(Conversation::read_to).unwrap_or_default();
+    let known_to = session.last_stop().map_or(read_to, |stop| stop.at().max(read_to));
     let is_its_own = |tail: &TranscriptTail| {
-        tail.active_at >= job.since() - seconds(1) && tail.active_at > read_to
+        tail.active_at >= job.since() - seconds(1) && tail.active_at > known_to
     };
     let tail = tail.filter(is_its_own).unwrap_or_default();
     if let Some(message) = last_message.or(tail.last_message) {
