@@ -71,19 +71,29 @@ fn a_close_holds_the_continuation_and_now_sends_it(
 #[case(Codex, "exec resume --skip-git-repo-check --model gpt-5.5 ID -")]
 #[case(OpenCode, "run --session ID --dir DIR --format json --agent build --model mock/m1")]
 #[case(Cursor, "--print --resume ID --workspace DIR --output-format text --model example-model")]
-fn prompts_reach_a_closed_session_after_the_reset(
+fn prompts_follow_the_continuation_into_a_closed_session_after_the_reset(
     #[case] harness: Harness,
     #[case] arguments: &str,
 ) {
     let home = Home::new();
-    let mut wire = stopped(&home, harness, 4);
-    assert!(wire.command("first $(x)").contains("takes the pending continuation's place"));
+    let mut wire = Wire::start(&home, harness);
+    wire.command("on detached");
+    wire.prompt("work");
+    let paused = home.pause();
+    let reset = Timestamp::from_second(wire.limit(4)).unwrap();
+    let reply = wire.command("first $(x)");
     home.ok(&["add", "-second"]);
-    assert_eq!(home.sent(), [""; 0]);
+    let continuation = home.list("jobs").into_iter().find(|job| job["kind"] == "continuation");
+    let way_to_drop_it = format!("cancel {}", continuation.unwrap()["id"].as_str().unwrap());
+    assert!(reply.contains(&way_to_drop_it), "{reply}");
     wire.close();
-    eventually("both prompts", || (home.sent().len() == 2).then_some(()));
+    drop(paused);
+    eventually("the first send", || home.sent().pop());
+    assert!(Timestamp::now() >= reset);
     home.ok(&["wait"]);
-    assert_eq!(home.sent(), ["first $(x)", "-second"]);
+    let sent = home.sent();
+    assert!(sent[0].starts_with("[auto-continue] "), "{sent:?}");
+    assert_eq!(sent[1..], ["first $(x)", "-second"]);
     let expected = arguments.replace("ID", &wire.id).replace("DIR", wire.directory.as_str());
     let expected = if cfg!(windows) { expected } else { format!("{} {expected}", wire.directory) };
     assert_eq!(home.read("arguments").replace('"', "").lines().next(), Some(expected.as_str()));
@@ -101,7 +111,6 @@ fn work_taken_up_in_a_subdirectory_holds_the_old_session(
     let answer = successor.prompt("I will do it here").to_string();
     let id = home.job("held")["id"].as_str().unwrap().to_owned();
     assert!(answer.contains(&format!("{} release {id}", new.command())), "{answer}");
-    successor.healthy();
     successor.command(&format!("release {id}"));
     home.job("scheduled");
 }

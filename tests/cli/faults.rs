@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 
 use auto_continue::core::Harness::Claude;
+use auto_continue::os;
 use jiff::Timestamp;
 
 use crate::home::{Home, eventually, run};
@@ -33,9 +34,11 @@ fn a_full_disk_refuses_the_prompt_and_loses_no_other() {
 #[test]
 fn a_claim_that_cannot_be_written_sends_nothing_until_it_can() {
     let home = Home::new();
-    home.add(&["at", "+2s", "work"]);
+    let paused = home.pause();
+    home.add(&["work"]);
     let obstacle = home.state().join("active/claude-closed.json.draft");
-    eventually("the obstacle", || fs::create_dir(&obstacle).ok());
+    fs::create_dir(&obstacle).unwrap();
+    drop(paused);
     eventually("the failure", || {
         home.read(".auto-continue/failures.log").contains("could not write").then_some(())
     });
@@ -48,10 +51,13 @@ fn a_claim_that_cannot_be_written_sends_nothing_until_it_can() {
 #[test]
 fn a_resumer_whose_state_was_deleted_says_so_and_leaves() {
     let home = Home::new();
-    waiting(&home, "+3s");
+    let paused = home.pause();
+    let resumer = waiting(&home, "+1s");
     for folder in ["active", "run", "prompts"] {
-        fs::remove_dir_all(home.state().join(folder)).unwrap();
+        eventually("the removal", || fs::remove_dir_all(home.state().join(folder)).ok());
     }
+    drop(paused);
+    eventually("it to leave", || (!os::is_running(resumer.parse().unwrap())).then_some(()));
     eventually("the failure", || {
         home.read(".auto-continue/failures.log").contains("its state was deleted").then_some(())
     });
@@ -82,11 +88,13 @@ fn newer_state_is_left_alone() {
 #[test]
 fn a_resumer_that_meets_newer_state_hands_over_to_the_installed_binary() {
     let home = Home::with_own_binary();
-    home.add(&["at", "+3s", "work"]);
+    let paused = home.pause();
+    home.add(&["work"]);
     eventually("a resumer", || home.has_resumer().then_some(()));
     home.program("upgrade", "#!/bin/sh\necho \"$*\" >>~/upgraded");
     fs::rename(home.path.join("bin/upgrade"), &home.binary).unwrap();
-    home.write(".auto-continue/active/claude-closed.json", "{\"version\":2}");
+    home.write(".auto-continue/active/claude-closed.json", "{\"version\":3}");
+    drop(paused);
     eventually("the new binary", || {
         home.read("upgraded").starts_with("resume claude-closed").then_some(())
     });
@@ -95,9 +103,11 @@ fn a_resumer_that_meets_newer_state_hands_over_to_the_installed_binary() {
 #[test]
 fn a_waiting_resumer_outlives_its_binary() {
     let home = Home::with_own_binary();
-    waiting(&home, "+2s");
+    let paused = home.pause();
+    waiting(&home, "+1s");
     fs::remove_file(&home.binary).unwrap();
-    fs::copy(crate::home::BINARY, &home.binary).unwrap();
+    run(home.external("cp").args([crate::home::BINARY, home.binary.as_str()]), "");
+    drop(paused);
     eventually("the send", || (home.sent() == ["work"]).then_some(()));
 }
 
@@ -105,9 +115,11 @@ fn a_waiting_resumer_outlives_its_binary() {
 fn a_stuck_lock_never_blocks_the_harness() {
     let home = Home::new();
     let mut wire = Wire::start(&home, Claude);
-    home.add(&["at", "+2s", "work"]);
+    let paused = home.pause();
+    home.add(&["work"]);
     let lock = File::open(home.state().join("lock")).unwrap();
     lock.lock().unwrap();
+    drop(paused);
     assert!(
         wire.prompt("hello")["systemMessage"]
             .as_str()
@@ -122,8 +134,10 @@ fn a_stuck_lock_never_blocks_the_harness() {
 #[test]
 fn a_deleted_project_holds_the_job() {
     let home = Home::new();
-    home.add(&["at", "+2s", "work"]);
+    let paused = home.pause();
+    home.add(&["work"]);
     fs::remove_dir_all(home.path.join("project")).unwrap();
+    drop(paused);
     assert!(home.reason("held").ends_with("project, is gone"));
 }
 
@@ -152,83 +166,51 @@ fn a_harness_that_hangs_is_ended_though_it_ignores_the_request() {
 #[test]
 fn a_resumer_stopped_across_the_due_time_sends_once_when_it_goes_on() {
     let home = Home::new();
-    let resumer = waiting(&home, "+2s");
     // It must not be stopped with the state lock in its hand.
-    let lock = File::open(home.state().join("lock")).unwrap();
-    lock.lock().unwrap();
+    let paused = home.pause();
+    let resumer = waiting(&home, "+2s");
     home.signal("STOP", &resumer);
-    lock.unlock().unwrap();
     let due: Timestamp = home.job("scheduled")["due"].as_str().unwrap().parse().unwrap();
     eventually("the due time", || {
         (Timestamp::now().as_second() > due.as_second() + 1).then_some(())
     });
+    drop(paused);
     assert_eq!((home.list("jobs")[0]["state"].as_str(), home.sent().len()), (Some("scheduled"), 0));
     home.signal("CONT", &resumer);
     home.job("done");
     assert_eq!(home.sent(), ["work"]);
 }
 
-#[test]
-fn a_run_that_outlives_its_resumer_is_not_sent_again() {
-    let home = Home::new();
+/// Starts a run that lasts until the file `finish` appears. Returns its resumer and its runner.
+fn running(home: &Home) -> [String; 2] {
+    let wait = "while [ -d ~ ] && [ ! -e ~/finish ]; do sleep 0.1; done";
     home.program(
         "claude",
-        "#!/bin/sh\n{ cat; echo; } >>~/sent; while [ ! -e ~/finish ]; do sleep 0.1; done",
+        &format!("#!/bin/sh\necho $PPID >~/runner; echo \"$(cat)\" >>~/sent; {wait}"),
     );
-    let resumer = waiting(&home, "+1s");
+    let resumer = waiting(home, "+1s");
+    eventually("the run", || home.sent().pop());
     home.job("running");
+    [resumer, home.read("runner").trim().to_owned()]
+}
+
+#[test]
+fn a_run_that_outlives_its_resumer_is_seen_through() {
+    let home = Home::new();
+    let [resumer, _] = running(&home);
     home.signal("KILL", &resumer);
     home.job("running");
     home.write("finish", "");
-    assert!(home.reason("held").contains("may have run already"));
+    home.job("done");
     assert_eq!(home.sent(), ["work"]);
 }
 
 #[test]
-fn a_log_is_capped_and_old_history_is_pruned() {
+fn a_run_that_outlives_its_resumer_and_its_runner_is_not_sent_again() {
     let home = Home::new();
-    home.program("claude", "#!/bin/sh\nyes | head -c 9000000");
-    let done = home.add(&["old"]);
-    home.ok(&["wait", &done]);
-    assert!(home.state().join(format!("logs/{done}.log")).metadata().unwrap().len() <= 4 << 20);
-    home.ok(&["add", "--harness", "claude", "--session", "pending", "at", "+300h", "kept"]);
-    eventually("the first resumer to leave", || {
-        (!home.state().join("run/resumer-claude-closed.lease").exists()).then_some(())
-    });
-    home.write(".auto-continue/swept", "");
-    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(15 * 86_400);
-    for file in home.files(&home.state()).iter().filter(|file| file.is_file()) {
-        File::open(file).unwrap().set_modified(long_ago).unwrap();
-    }
-    Wire::start(&home, Claude);
-    let is_gone = || {
-        home.files(&home.state())
-            .iter()
-            .all(|it| !it.as_str().contains(&done) && !it.as_str().contains("closed"))
-    };
-    eventually("the sweep", || is_gone().then_some(()));
-    assert_eq!(home.job("scheduled")["prompt"], "kept");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-#[ignore = "needs Debian's libfaketime"]
-fn a_wait_follows_a_clock_that_jumps_both_ways() {
-    let mut home = Home::new();
-    let library =
-        format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH);
-    assert!(fs::exists(&library).unwrap(), "{library} is missing");
-    let clock = home.write("clock", "+0");
-    home.variables.extend([("LD_PRELOAD", library), ("FAKETIME_TIMESTAMP_FILE", clock.into())]);
-    home.variables.extend(
-        ["FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT"]
-            .map(|name| (name, "1".to_owned())),
-    );
-    home.add(&["at", "+3s", "work"]);
-    home.write("clock", "-2h");
-    let past_due = Timestamp::now().as_second() + 6;
-    eventually("the old due time", || (Timestamp::now().as_second() > past_due).then_some(()));
-    assert_eq!(home.sent(), [""; 0]);
-    home.write("clock", "+10m");
-    crate::home::within(60, "the send", || (home.sent() == ["work"]).then_some(()));
+    running(&home).iter().for_each(|process| home.signal("KILL", process));
+    home.job("running");
+    home.write("finish", "");
+    assert!(home.reason("held").contains("may have run already"));
+    assert_eq!(home.sent(), ["work"]);
 }

@@ -1,0 +1,252 @@
+//! A send has exactly its session's rights: the account, the flags and the environment.
+
+use std::fs;
+
+use auto_continue::core::Harness::{self, *};
+use rstest::rstest;
+use serde_json::json;
+
+use crate::home::{Home, eventually};
+use crate::wire::Wire;
+
+const SECRET: &str = "sk-never-on-the-disk-0123456789";
+
+/// `token` changes with every refresh, and `account` does not.
+fn sign_in(home: &Home, harness: Harness, account: &str, token: &str) {
+    let (path, stored) = match harness {
+        Claude => {
+            (".claude.json", json!({ "oauthAccount": { "accountUuid": account }, "other": token }))
+        }
+        Codex => (
+            ".codex/auth.json",
+            json!({ "tokens": { "account_id": account, "access_token": token } }),
+        ),
+        OpenCode => (
+            ".local/share/opencode/auth.json",
+            json!({ "mock": { "type": "oauth", "accountId": account, "access": token } }),
+        ),
+        other => panic!("where {other} keeps its sign-in is not known here"),
+    };
+    home.write(path, &stored.to_string());
+}
+
+/// Makes Claude Code's stand-in write down its variables.
+fn record_environment(home: &Home) {
+    home.program("claude", "#!/bin/sh\n[ \"$1\" = auth ] || env >~/environment");
+}
+
+#[track_caller]
+fn assert_not_on_disk(home: &Home, secret: &str) {
+    home.settle();
+    for file in home.files(&home.state()).into_iter().filter(|file| file.is_file()) {
+        let text = String::from_utf8_lossy(&fs::read(&file).unwrap_or_default()).into_owned();
+        assert!(!text.contains(secret), "{file}: {text}");
+    }
+}
+
+#[rstest]
+fn another_sign_in_holds_the_send_until_the_first_is_back(
+    #[values(Claude, Codex, OpenCode)] harness: Harness,
+) {
+    let home = Home::new();
+    sign_in(&home, harness, "work", "first");
+    Wire::start(&home, harness).close();
+    sign_in(&home, harness, "private", "first");
+    home.ok(&["add", "work"]);
+    assert!(home.reason("held").contains("signed in to another account"));
+    assert_eq!(home.sent(), [""; 0]);
+
+    sign_in(&home, harness, "work", "refreshed");
+    home.ok(&["release", "all"]);
+    home.job("done");
+    assert_eq!(home.sent(), ["work"]);
+}
+
+#[rstest]
+#[case("approved", true)]
+#[case("rejected", false)]
+fn a_key_is_used_only_if_the_window_had_consent_for_it(#[case] answer: &str, #[case] used: bool) {
+    let mut home = Home::new();
+    record_environment(&home);
+    let answers = json!({ answer: [SECRET[SECRET.len() - 20..]] });
+    let state = json!({ "oauthAccount": { "accountUuid": "a" }, "customApiKeyResponses": answers });
+    home.write(".claude.json", &state.to_string());
+    home.variables.insert("ANTHROPIC_API_KEY", SECRET.to_owned());
+    Wire::start(&home, Claude).close();
+    home.ok(&["add", "work"]);
+    home.job("done");
+    assert_eq!(home.read("environment").contains(SECRET), used);
+}
+
+#[test]
+fn a_key_that_a_codex_window_ignores_is_kept_from_its_headless_run() {
+    let mut home = Home::new();
+    home.program("codex", "#!/bin/sh\necho \"key=$CODEX_API_KEY\" >~/sent");
+    sign_in(&home, Codex, "work", "token");
+    home.variables.insert("CODEX_API_KEY", SECRET.to_owned());
+    Wire::start(&home, Codex).close();
+    home.ok(&["add", "work"]);
+    home.job("done");
+    assert_eq!(home.sent(), ["key="]);
+}
+
+/// Launches a session with `flags`, closes it, and queues a prompt for it.
+fn queue_after(home: &Home, harness: Harness, flags: &str) {
+    let flags = shlex::split(flags).unwrap();
+    Wire::launch(home, harness, &flags.iter().map(String::as_str).collect::<Vec<_>>()).close();
+    home.ok(&["add", "work"]);
+}
+
+#[rstest]
+#[case(Claude, "--disallowedTools Bash Edit --verbose", "--disallowedTools Bash Edit", "--verbose")]
+#[case(
+    Claude,
+    "'my first prompt' --tools=Read --add-dir ../b",
+    "--tools=Read --add-dir ../b",
+    "first"
+)]
+#[case(
+    Codex,
+    "--disable shell_tool --no-alt-screen -p safe",
+    "--disable shell_tool -p safe",
+    "--no-alt"
+)]
+#[case(OpenCode, "--pure --port 4096", "--pure", "--port")]
+#[case(Cursor, "--sandbox enabled --fullscreen", "--sandbox enabled", "--fullscreen")]
+fn flags_that_restrict_or_add_context_are_repeated(
+    #[case] harness: Harness,
+    #[case] flags: &str,
+    #[case] kept: &str,
+    #[case] dropped: &str,
+) {
+    let home = Home::new();
+    queue_after(&home, harness, flags);
+    home.job("done");
+    let arguments = home.read("arguments");
+    assert!(arguments.contains(kept) && !arguments.contains(dropped), "{arguments}");
+}
+
+#[rstest]
+fn an_unknown_flag_holds_the_send_and_is_named(
+    #[values(Claude, Codex, OpenCode, Cursor)] harness: Harness,
+) {
+    let home = Home::new();
+    queue_after(&home, harness, &format!("--brand-new={SECRET}"));
+    assert!(home.reason("held").contains("started with --brand-new, a flag"));
+    assert_eq!(home.read("arguments"), "");
+    assert_not_on_disk(&home, SECRET);
+}
+
+#[rstest]
+#[case(Claude, "--settings", r#"{"env":{"A":"SECRET"}}"#)]
+#[case(Claude, "--mcp-config", r#"{"mcpServers":{"a":{"headers":{"X":"SECRET"}}}}"#)]
+#[case(Codex, "-c", "model_providers.a.experimental_bearer_token=SECRET")]
+#[case(Cursor, "--api-key", "SECRET")]
+fn a_flag_with_a_secret_holds_the_send_and_is_not_stored(
+    #[case] harness: Harness,
+    #[case] flag: &str,
+    #[case] value: &str,
+) {
+    let home = Home::new();
+    queue_after(&home, harness, &format!("{flag} '{}'", value.replace("SECRET", "hunter2")));
+    assert!(home.reason("held").contains(&format!("started with {flag}")));
+    assert_eq!(home.read("arguments"), "");
+    assert_not_on_disk(&home, "hunter2");
+}
+
+#[test]
+fn a_resumer_inherits_from_its_own_sessions_hook() {
+    let mut home = Home::new();
+    record_environment(&home);
+    home.variables.insert("PROJECT_SETTING", "own".to_owned());
+    let mut wire = Wire::start(&home, Claude);
+    wire.command("on detached");
+    wire.prompt("work");
+    let paused = home.pause();
+    wire.limit(1);
+    wire.close();
+    drop(paused);
+    let id = home.id("done");
+    assert!(home.read("environment").contains("PROJECT_SETTING=own"));
+    assert!(!home.ok(&["log", &id]).contains("minimal environment"));
+}
+
+#[rstest]
+#[case::a_command_that_names_no_session(|home: &Home| drop(home.ok(&["list"])))]
+#[case::another_sessions_hook(|home: &Home| drop(Wire::start(home, Codex)))]
+fn a_resumer_that_a_stranger_revives_has_a_minimal_environment(#[case] revive: fn(&Home)) {
+    let mut home = Home::new();
+    record_environment(&home);
+    home.variables.insert("ANTHROPIC_MODEL", "recorded".to_owned());
+    let (session, paused) = (format!("s{}", fastrand::u64(..)), home.pause());
+    home.ok(&["add", "--harness", "claude", "--session", &session, "work"]);
+    home.kill_resumer(&session);
+    drop(paused);
+
+    home.variables.insert("ANTHROPIC_MODEL", "strangers".to_owned());
+    home.variables.insert("DATABASE_URL", "strangers".to_owned());
+    revive(&home);
+    eventually("the send", || home.path.join("environment").exists().then_some(()));
+    let id = home.id("done");
+    let environment = home.read("environment");
+    assert!(environment.contains("ANTHROPIC_MODEL=recorded"), "{environment}");
+    assert!(!environment.contains("strangers"), "{environment}");
+    assert!(home.ok(&["log", &id]).contains("minimal environment"));
+}
+
+#[rstest]
+#[case("HTTPS_PROXY", "http://me:hunter2@proxy.invalid:3128")]
+#[case("https_proxy", "me:hunter2@proxy.invalid:3128")]
+#[case("ANTHROPIC_BASE_URL", "https://gateway.invalid/?key=hunter2")]
+#[case("ANTHROPIC_CUSTOM_HEADERS", "X-Key: hunter2")]
+#[case("DEPLOY_TOKEN", "hunter2-and-more")]
+fn a_secret_reaches_the_run_and_not_the_disk(#[case] name: &'static str, #[case] value: &str) {
+    let mut home = Home::new();
+    home.program("claude", "#!/bin/sh\nenv | tee ~/environment; exit 1");
+    home.variables.insert(name, value.to_owned());
+    home.add(&["work"]);
+    home.job("failed");
+    assert!(home.read("environment").contains(&format!("{name}={value}")));
+    assert_not_on_disk(&home, "hunter2");
+}
+
+#[test]
+fn a_send_keeps_its_sessions_configuration_directory() {
+    let mut home = Home::new();
+    home.program("claude", "#!/bin/sh\necho \"$(cat) in $CLAUDE_CONFIG_DIR\" >>~/sent");
+    for account in ["work", "private"] {
+        home.variables.insert("CLAUDE_CONFIG_DIR", home.path.join(account).into());
+        home.ok(&["add", "--harness", "claude", "--session", account, "at", "+1h", account]);
+    }
+    for job in home.list("jobs") {
+        let id = job["id"].as_str().unwrap();
+        home.ok(&["now", id]);
+        home.ok(&["wait", id]);
+    }
+    let mut sent = home.sent();
+    sent.sort();
+    assert_eq!(sent, ["private", "work"].map(|it| format!("{it} in {}", home.path.join(it))));
+}
+
+#[test]
+fn each_configuration_directory_has_a_warm_up_of_its_own() {
+    let mut home = Home::new();
+    home.program("claude", "#!/bin/sh\necho \"$CLAUDE_CONFIG_DIR\" >>~/sent");
+    for account in ["work", "private"] {
+        home.variables.insert("CLAUDE_CONFIG_DIR", home.path.join(account).into());
+        home.ok(&["warmup", "--harness", "claude", "+2s"]);
+    }
+    let mut sent = eventually("both", || Some(home.sent()).filter(|it| it.len() == 2));
+    sent.sort();
+    assert_eq!(sent, ["private", "work"].map(|it| home.path.join(it)));
+}
+
+#[test]
+fn a_chat_in_cursors_editor_is_held_and_not_resumed() {
+    let home = Home::new();
+    Wire::start(&home, Cursor).close();
+    fs::remove_dir_all(home.path.join(".cursor/chats")).unwrap();
+    home.ok(&["add", "work"]);
+    assert!(home.reason("held").contains("Cursor's editor"));
+    assert_eq!(home.sent(), [""; 0]);
+}
