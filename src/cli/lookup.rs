@@ -3,12 +3,15 @@
 use anyhow::{Error, Result};
 
 use crate::app::App;
-use crate::core::{JobId, Need, Session, SessionKey};
+use crate::core::{JobId, Need, Session, SessionKey, World};
 use crate::store::Partition;
 use crate::transaction::Transaction;
 
+/// How many sessions to offer when the start of an id fits several.
+const MOST_MATCHES: usize = 20;
+
 /// Loads the job whose id begins with `prefix`.
-pub fn job(tx: &mut Transaction, prefix: &str) -> Result<(SessionKey, JobId)> {
+fn job(tx: &mut Transaction, prefix: &str) -> Result<(SessionKey, JobId)> {
     tx.meet(Need::Job(prefix.to_owned()))?;
     let (session, job) = tx.world().find_job(prefix).map_err(Error::msg)?;
     Ok((session.key().clone(), job.id().clone()))
@@ -17,22 +20,17 @@ pub fn job(tx: &mut Transaction, prefix: &str) -> Result<(SessionKey, JobId)> {
 /// The same without the lock, so that looking through weeks of history delays no hook.
 pub fn peek_job(app: &App, prefix: &str) -> Result<(SessionKey, JobId)> {
     let (store, start) = (&app.store, prefix.trim().to_lowercase());
-    let pending =
-        store.job_marks().filter(|it| it.id.as_str().starts_with(&start)).map(|it| it.session);
-    let places: [&mut dyn Iterator<Item = SessionKey>; 3] =
-        [&mut { pending }, &mut store.keys(Partition::Active), &mut store.keys(Partition::Idle)];
+    let mut world = World::default();
+    for mark in store.job_marks().filter(|it| it.id.as_str().starts_with(&start)) {
+        store.peek(&mark.session)?.into_iter().for_each(|saved| world.load(saved.session));
+    }
+    // The index knows only the pending jobs.
     let fits =
         |it: &Session| it.queue().jobs().iter().any(|job| job.id().as_str().starts_with(&start));
-    let mut world = crate::core::World::default();
-    for keys in places {
-        for session in peek(app, keys).filter(fits) {
-            world.load(session);
-            if let Some((session, job)) = world.jobs().find(|(_, job)| job.id().as_str() == start) {
-                return Ok((session.key().clone(), job.id().clone()));
-            }
-        }
-        if world.sessions().next().is_some() {
-            break;
+    for partition in [Partition::Active, Partition::Idle] {
+        if !world.sessions().any(fits) {
+            let most = if JobId::if_ours(&start).is_some() { 1 } else { MOST_MATCHES };
+            peek(app, store.keys(partition)).filter(fits).take(most).for_each(|it| world.load(it));
         }
     }
     let (session, job) = world.find_job(prefix).map_err(Error::msg)?;

@@ -214,3 +214,21 @@ fn an_editor_that_is_killed_does_not_leave_the_job_held() {
     edit.kill().and_then(|()| edit.wait()).unwrap();
     eventually("the hold to lift", || (show(&home, &id)["state"] == "scheduled").then_some(()));
 }
+
+#[test]
+fn wait_is_for_one_run_of_a_daily_job_which_then_goes_on_in_a_new_session() {
+    let home = Home::new();
+    let paused = home.pause();
+    let id = add_new(&home, &["--harness", "claude", "--daily", "--at", "+1s", "triage"]);
+    let mut wait = home.command(&["wait"]).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let store = auto_continue::store::Store::at(home.state());
+    eventually("the wait to begin", || store.watchers().any(|it| it.is_held()).then_some(()));
+    drop(paused);
+    let status = eventually("the wait to end", || wait.try_wait().unwrap());
+    assert!(status.success() && home.sent() == ["triage"]);
+
+    let is_next = |job: &Value| job["session"] == format!("new-{id}") && hours_ahead(job) == 24;
+    eventually("tomorrow's run", || is_next(&show(&home, &id)).then_some(()));
+    let run = home.id("done");
+    assert!(home.ok(&["log", &run]).contains("is done") && show(&home, &run)["prompt"] == "triage");
+}
