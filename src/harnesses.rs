@@ -24,6 +24,7 @@ macro_rules! for_each_harness {
                 slash_commands: SlashCommands::Only(&["compact"]),
                 ..Traits::named("pi")
             },
+            Kilo in kilo: Traits { slash_commands: SlashCommands::All, ..Traits::named("Kilo") },
             Copilot in copilot: Traits {
                 slash_commands: SlashCommands::Only(&["compact"]),
                 ..Traits::named("Copilot CLI")

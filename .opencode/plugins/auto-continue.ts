@@ -1,4 +1,5 @@
-// The OpenCode plugin. It carries messages between OpenCode and the binary, and decides nothing.
+// The plugin of OpenCode and of its fork, Kilo. It carries messages between them and the binary, and
+// decides nothing.
 import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -62,9 +63,13 @@ const COMMANDS: Record<string, string> = {
 
 const EVENTS = /^(session\.(error|idle|deleted)|permission\.(asked|replied))$/;
 
+/** An OpenCode that Kilo has started inherits the variable, but has another process id. */
+const HARNESS = process.env.KILO_PID === String(process.pid) ? "kilo" : "opencode";
+
 const ARGUMENTS = process.argv.slice(2);
 const given = (...words: string[]) => words.some((word) => ARGUMENTS.includes(word));
 const ATTENDED = !given("run") || given("-i", "--interactive");
+const IS_OUR_RUN = !ATTENDED && given("json") && "AC_OWN_RUN" in process.env;
 const SERVED = !given("run") && given("serve", "web", "acp");
 
 /**
@@ -80,7 +85,7 @@ function handled(): Error {
 
 function runHook(event: object, timeout: number): Promise<Answer> {
   return new Promise((resolve) => {
-    const hook = spawn(BINARY, ["hook", "opencode"], { timeout, windowsHide: true });
+    const hook = spawn(BINARY, ["hook", HARNESS], { timeout, windowsHide: true });
     const output: Buffer[] = [];
     hook.stdout.on("data", (chunk: Buffer) => output.push(chunk));
     hook.on("error", () => resolve({}));
@@ -234,7 +239,7 @@ export const AutoContinue = async ({
   }
 
   function listen(): void {
-    const child = spawn(BINARY, ["bridge", "opencode", String(process.pid)], {
+    const child = spawn(BINARY, ["bridge", HARNESS, String(process.pid)], {
       cwd: directory,
       stdio: ["ignore", "pipe", "ignore"],
       windowsHide: true,
@@ -278,6 +283,8 @@ export const AutoContinue = async ({
     },
 
     async "chat.message"(input: { sessionID: string }, output: { parts: Part[] }) {
+      // A run that waits out a limit prints nothing, and we must know which session it has made.
+      if (IS_OUR_RUN) console.log(JSON.stringify({ type: "prompt", sessionID: input.sessionID }));
       if (announced.delete(input.sessionID)) return;
       const { reason, context } = await tell("chat.message", input.sessionID, output);
       if (reason !== undefined) {

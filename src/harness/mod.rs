@@ -24,6 +24,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+mod kilo;
 mod opencode;
 mod pi;
 

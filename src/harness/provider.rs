@@ -61,7 +61,7 @@ impl Refusal<'_> {
         Moment::from_epoch(codex.chain(anthropic).map(|epoch| epoch as i64).max()?)
     }
 
-    fn retry_after(&self, now: Timestamp) -> Option<Moment> {
+    pub fn retry_after(&self, now: Timestamp) -> Option<Moment> {
         let wait = |name, unit: f64| {
             let seconds = self.header(name)?.parse::<f64>().ok()? * unit;
             Some(now.as_second().saturating_add(seconds.ceil() as i64))

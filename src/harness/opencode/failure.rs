@@ -7,13 +7,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::core::{Failure, FailureKind, Moment};
-use crate::harness::output::fresh_failure;
+use crate::harness::provider::Refusal;
 
 /// OpenCode's own back-off is never this long, so the provider has named a reset.
 const DISTANT: SignedDuration = SignedDuration::from_secs(45);
-
-/// A provider that asks for a longer wait than this is not throttling.
-const LONGEST_THROTTLE: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(Deserialize)]
 pub struct Error {
@@ -53,58 +50,21 @@ impl Retry {
 impl Error {
     pub fn failure(&self) -> Failure {
         let data = &self.data;
-        let status = data.status_code.map(|code| code.to_string()).unwrap_or_default();
-        let read = fresh_failure(&format!("{status} {} {}", data.message, data.response_body));
-        let (window, now) = (self.full_window(), read.at);
-        let exact = read.reset.filter(|it| it.exact);
-        let reset = exact.or(window).or_else(|| self.retry_after(now)).or(read.reset);
-        let is_soon = reset.is_some_and(|reset| reset.at <= now + LONGEST_THROTTLE);
-        let kind = match (read.kind, data.status_code) {
-            _ if self.name == "ProviderAuthError" => FailureKind::Auth,
-            (_, Some(402 | 403 | 429)) if window.is_some() => FailureKind::UsageLimit,
-            // It has outlasted all OpenCode's retries, and does not say that it will pass soon.
-            (FailureKind::Transient, Some(429)) if !is_soon => FailureKind::UsageLimit,
-            (FailureKind::Other, _) if data.is_retryable => FailureKind::Transient,
-            (kind, _) => kind,
+        let refusal = Refusal {
+            status: data.status_code,
+            headers: &data.response_headers,
+            message: if data.message.is_empty() { &self.name } else { &data.message },
+            body: &data.response_body,
         };
-        let message = if data.message.is_empty() { &self.name } else { &data.message };
-        let failure = Failure { scope: read.scope, ..Failure::new(kind, None, message, now) };
-        Failure { reset: reset.filter(|_| failure.passes_with_time()), ..failure }
-    }
-
-    fn header(&self, name: &str) -> Option<&str> {
-        self.data.response_headers.get(name).map(|value| value.trim())
-    }
-
-    /// The reset of the subscription's window that is full.
-    fn full_window(&self) -> Option<Moment> {
-        let number = |name: &str| self.header(name)?.parse::<f64>().ok();
-        let codex = ["primary", "secondary"].into_iter().filter_map(|window| {
-            let is_full =
-                number(&format!("x-codex-{window}-used-percent")).is_none_or(|used| used >= 100.0);
-            number(&format!("x-codex-{window}-reset-at")).filter(|_| is_full)
-        });
-        let is_rejected =
-            self.header("anthropic-ratelimit-unified-status").is_none_or(|it| it == "rejected");
-        let anthropic = number("anthropic-ratelimit-unified-reset").filter(|_| is_rejected);
-        Moment::from_epoch(codex.chain(anthropic).map(|epoch| epoch as i64).max()?)
-    }
-
-    fn retry_after(&self, now: Timestamp) -> Option<Moment> {
-        let wait = |name, unit: f64| {
-            let seconds = self.header(name)?.parse::<f64>().ok()? * unit;
-            Some(now.as_second().saturating_add(seconds.ceil() as i64))
-        };
-        let date = || {
-            Some(
-                jiff::fmt::rfc2822::parse(self.header("retry-after")?)
-                    .ok()?
-                    .timestamp()
-                    .as_second(),
-            )
-        };
-        Moment::from_epoch(
-            wait("retry-after-ms", 0.001).or_else(|| wait("retry-after", 1.0)).or_else(date)?,
-        )
+        match refusal.failure() {
+            failure if self.name == "ProviderAuthError" => {
+                Failure { kind: FailureKind::Auth, reset: None, ..failure }
+            }
+            failure if failure.kind == FailureKind::Other && data.is_retryable => {
+                let reset = refusal.retry_after(failure.at);
+                Failure { kind: FailureKind::Transient, reset, ..failure }
+            }
+            failure => failure,
+        }
     }
 }

@@ -22,10 +22,10 @@ use super::hook_input::{Answer, HookInput, HookOutcome};
 use super::output::Judgement;
 use super::program::Program;
 use super::send::{Headless, Send, Undelivered, arguments};
-use super::{mail, worktree};
+use super::{mail, provider, worktree};
 use crate::core::{Profile, Reach, RunSettings, Session};
 use crate::store::{Inbox, Store};
-use product::Product;
+pub use product::Product;
 
 pub const ADAPTER: &dyn Adapter = &product::OPENCODE;
 
@@ -63,11 +63,11 @@ impl Adapter for Product {
     }
 
     fn sign_in(&self, settings: &RunSettings) -> Option<String> {
-        rights::sign_in(self, settings)
+        provider::sign_in(&self.data_dir(&settings.launch).join("auth.json"), settings)
     }
 
     fn needs_credential(&self, settings: &RunSettings, name: &str) -> bool {
-        rights::needs_credential(settings, name)
+        provider::needs_credential(settings, name)
     }
 
     fn reach(&self, store: &Store, session: &Session) -> Reach {

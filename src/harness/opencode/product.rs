@@ -15,6 +15,8 @@ pub struct Product {
     pub agents: &'static [&'static str],
     /// The variable that overrides the permissions in its configuration.
     pub permission_variable: &'static str,
+    /// What is set for every process of it that we start.
+    pub run_variables: &'static [(&'static str, &'static str)],
     pub least_version: [u32; 3],
     pub tested_version: [u32; 3],
 }
@@ -50,6 +52,7 @@ pub const OPENCODE: Product = Product {
     folder: "opencode",
     agents: &["build", "plan"],
     permission_variable: "OPENCODE_PERMISSION",
+    run_variables: &[],
     least_version: [1, 19, 0],
     tested_version: [1, 19, 5],
 };
