@@ -1,8 +1,8 @@
 //! Sends to a closed session, which have that session's model and provider.
 
 use crate::clock::{BRIEF, now};
-use crate::mock::Refusal;
-use crate::rig::codex::{open, quit};
+use crate::mock::{Refusal, Request};
+use crate::rig::codex::{open, quit, recorded};
 use crate::rig::home::{append, exists, write};
 use crate::rig::{AWKWARD, Machine, story, text};
 
@@ -10,6 +10,8 @@ crate::cases![
     a_queued_prompt_reaches_a_closed_session_after_its_interrupted_work,
     a_provider_chosen_by_flag_is_kept,
     a_provider_chosen_by_profile_is_kept,
+    restrictions_are_kept_and_an_ignored_key_is_not_used,
+    another_sign_in_holds_the_send,
     a_warmup_is_one_bare_request,
 ];
 
@@ -70,6 +72,38 @@ fn a_provider_chosen_by_profile_is_kept() {
     let profile = format!("model_provider = \"second\"\n{}", second_provider(&machine));
     write(".codex/work.config.toml", &profile);
     keeps_the_second_provider(&machine, "--profile work");
+}
+
+/// Makes the mock a provider that takes the stored sign-in, which is this API key.
+fn sign_in_with(machine: &Machine, key: &str) {
+    machine.run(
+        "sed -i 's/^experimental_bearer_token.*/requires_openai_auth = true/' ~/.codex/config.toml",
+    );
+    write(".codex/auth.json", &format!(r#"{{"auth_mode":"apikey","OPENAI_API_KEY":"{key}"}}"#));
+}
+
+fn restrictions_are_kept_and_an_ignored_key_is_not_used() {
+    let machine = Machine::quick(&["codex"]).with_variable("CODEX_API_KEY", "from-the-shell");
+    sign_in_with(&machine, "stored");
+    let window = open(&machine, "--no-daemon --disable shell_tool --sandbox read-only --search");
+    let first = window.converse("hello");
+    quit(&window, first.session());
+    machine.becomes(&machine.add(&["run the tests"]), "done");
+    let second = machine.request(0.0, |it| it.prompt == "run the tests");
+    let shells = |it: &Request| it.body.to_string().matches("exec_command").count();
+    assert_eq!(shells(&second), shells(&first), "it was given a shell");
+    assert_eq!([first, second].map(|it| it.headers["authorization"].clone()), ["Bearer stored"; 2]);
+    assert_eq!(recorded(r#""sandbox_policy":{"type":"read-only""#), 2);
+}
+
+fn another_sign_in_holds_the_send() {
+    let machine = Machine::quick(&["codex"]);
+    sign_in_with(&machine, "first");
+    let window = open(&machine, "--no-daemon");
+    quit(&window, window.converse("hello").session());
+    sign_in_with(&machine, "second");
+    machine.becomes(&machine.add(&["run the tests"]), "held");
+    assert_eq!(machine.mock.prompts(), ["hello"]);
 }
 
 fn a_warmup_is_one_bare_request() {

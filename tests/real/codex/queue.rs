@@ -1,6 +1,7 @@
 //! Prompts and commands for a session that is open.
 
 use crate::clock::{now, soon};
+use crate::mock::Call;
 use crate::rig::codex::{open, quit, recorded};
 use crate::rig::{AWKWARD, Machine, Window, text};
 
@@ -11,6 +12,8 @@ crate::cases![
     a_command_does_not_end_a_running_turn,
     compact_runs_as_a_command_in_an_open_session,
     compact_runs_as_a_command_in_a_closed_session,
+    a_prompt_waits_for_a_subagent,
+    a_turn_that_a_crash_left_open_holds_nothing_up,
 ];
 
 fn interrupt(window: &Window) {
@@ -92,4 +95,28 @@ fn compact_runs_as_a_command_in_a_closed_session() {
     let window = open(&machine, "--no-daemon");
     quit(&window, window.converse("hello").session());
     compacts(&machine);
+}
+
+fn a_prompt_waits_for_a_subagent() {
+    let machine = Machine::quick(&["codex"]);
+    let window = open(&machine, "--sandbox danger-full-access");
+    machine.mock.on("DELEGATE", Call::Delegate { prompt: "port it", model: "gpt-6.2-sol" });
+    // A subagent's task is not a user's message, so its environment passes for its prompt.
+    machine.mock.on("<environment_context>", Call::Run("sleep 8"));
+    let parent = window.ask("DELEGATE the port");
+    machine.becomes(&machine.add(&["run the tests"]), "done");
+    let agents_last = machine.request(0.0, |it| it.session() != parent.session() && it.step == 1);
+    assert!(agents_last.at < machine.request(0.0, |it| it.prompt == "run the tests").at);
+}
+
+fn a_turn_that_a_crash_left_open_holds_nothing_up() {
+    let machine = Machine::quick(&["codex"]);
+    let window = open(&machine, "--no-daemon");
+    let session = window.ask("something GATED").session().to_owned();
+    window.shows("Working (2s");
+    window.crash();
+    machine.mock.open_gate();
+    let window = open(&machine, &format!("resume {session}"));
+    machine.becomes(&machine.add(&["run the tests"]), "done");
+    window.shows("answer 2");
 }

@@ -1,7 +1,7 @@
 //! Which stopped sessions are continued, and which are not.
 
-use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, soon};
-use crate::mock::Refusal;
+use crate::clock::{BRIEF, LATENESS, PATIENCE, ROOM, before_reset, eventually, now, soon};
+use crate::mock::{Call, Refusal, Request};
 use crate::rig::codex::{arm, open, recorded};
 use crate::rig::{Machine, id, story, text};
 
@@ -16,6 +16,8 @@ crate::cases![
     a_full_window_is_waited_for_even_with_no_credits,
     spent_quota_is_not_waited_for,
     a_stop_that_no_hook_reported_is_caught_up,
+    a_limit_that_kills_only_a_subagent_is_continued,
+    a_limit_in_a_typed_compaction_is_continued,
 ];
 
 fn resumes_once(arguments: &str) {
@@ -167,4 +169,35 @@ fn a_stop_that_no_hook_reported_is_caught_up() {
     let reset = before_reset(|| window.hit(Refusal::FiveHour, ROOM), look);
     window.shows_answer_to(&machine.continuation(reset));
     assert_eq!(story(&machine.mock.since(0.0)), ["do the work", "continue"]);
+}
+
+/// The text alone gives these resets, to the minute, so the continuation may come a minute later.
+fn rough_continuation(machine: &Machine, reset: f64) -> Request {
+    let find = || machine.mock.since(0.0).into_iter().find(Request::is_ours);
+    let continuation = eventually("the continuation", reset + 60.0 + PATIENCE, find);
+    assert!(continuation.at > reset, "{continuation:?}");
+    machine.job("done");
+    continuation
+}
+
+fn a_limit_that_kills_only_a_subagent_is_continued() {
+    let machine = Machine::with(&["codex"]);
+    let window = open(&machine, "");
+    arm(&window);
+    machine.mock.on("DELEGATE", Call::Delegate { prompt: "port it", model: "gpt-6.1-terra" });
+    let limit = machine.mock.refuse(Refusal::Model("terra"), BRIEF);
+    window.submit("DELEGATE the port");
+    let continuation = rough_continuation(&machine, limit.reset());
+    assert!(continuation.prompt.contains("/root/part"), "{:?}", continuation.prompt);
+    assert_eq!(machine.mock.since(limit.reset()).len(), 1);
+}
+
+fn a_limit_in_a_typed_compaction_is_continued() {
+    let machine = Machine::with(&["codex"]);
+    let window = open(&machine, "");
+    window.converse("hello");
+    arm(&window);
+    let limit = machine.mock.refuse(Refusal::FiveHour, BRIEF);
+    window.submit("/compact");
+    window.shows_answer_to(&rough_continuation(&machine, limit.reset()));
 }

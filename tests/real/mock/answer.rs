@@ -52,6 +52,7 @@ impl Answer {
     }
 
     fn openai(self, request: &Request) -> Reply {
+        let text = if request.prompt.contains("NOTHING") { "" } else { &self.text };
         let id = format!("resp_{}", fastrand::u64(..));
         let response =
             json!({ "id": id, "created_at": request.at as i64, "model": request.model() });
@@ -59,21 +60,22 @@ impl Answer {
         let item = match self.call {
             Some((name, input)) => json!({
                 "type": "function_call", "call_id": format!("call_{id}"), "name": name, "arguments": input.to_string(),
+                "namespace": (name == "spawn_agent").then_some("collaboration"),
             }),
             None => {
                 let mut item = json!({ "type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [] });
                 events.extend([
                     json!({ "type": "response.output_item.added", "output_index": 0, "item": item }),
-                    json!({ "type": "response.output_text.delta", "item_id": item["id"], "delta": self.text }),
+                    json!({ "type": "response.output_text.delta", "item_id": item["id"], "delta": text }),
                 ]);
-                item["content"] = json!([{ "type": "output_text", "text": self.text }]);
+                item["content"] = json!([{ "type": "output_text", "text": text }]);
                 item
             }
         };
         let usage = json!({ "input_tokens": 12_000, "output_tokens": 5, "total_tokens": 12_005 });
         events.extend([
             json!({ "type": "response.output_item.done", "output_index": 0, "item": item }),
-            json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }),
+            json!({ "type": "response.completed", "response": { "id": id, "usage": usage, "output": [item] } }),
         ]);
         Reply::stream(&events)
     }

@@ -20,6 +20,8 @@ pub enum Refusal {
     RetryAfter,
     /// A limit on which OpenCode gives up at once.
     Forbidden,
+    /// A limit on which Copilot CLI gives up at once, with the reset in its body.
+    ForbiddenUntil,
     /// Another vendor's limit: a 403 that names no time, and advises buying more.
     ForbiddenWithNoTime,
     /// Another vendor's limit, in Chinese, with a reset in Beijing time and no zone.
@@ -49,6 +51,9 @@ impl Refusal {
                 error(403, "permission_error", "You have reached your usage limit for this period.")
                     .with_unified("status", "rejected")
                     .with_unified("reset", reset)
+            }
+            Self::ForbiddenUntil => {
+                Reply(openai_limit("x-codex", 300, reset).0.with_status_code(403))
             }
             Self::ForbiddenWithNoTime => {
                 let message = "You have reached the usage limit of this cycle. Buy more, or wait for the next.";

@@ -76,6 +76,9 @@ impl Request {
 
     pub fn harness(&self) -> &'static str {
         match &self.headers["user-agent"] {
+            agent if agent.to_lowercase().contains("kilo") => "kilo",
+            agent if agent.starts_with("pi") => "pi",
+            _ if self.headers.contains_key("x-interaction-type") => "copilot",
             agent if agent.contains("opencode") => "opencode",
             _ if self.is_anthropic() => "claude",
             _ => "codex",
@@ -83,6 +86,11 @@ impl Request {
     }
 
     pub fn session(&self) -> &str {
+        if self.harness() == "copilot" {
+            // No header names it, but the instructions give the session's folder.
+            let instructions = self.body["instructions"].as_str().unwrap();
+            return &instructions.split_once("/session-state/").unwrap().1[..36];
+        }
         &self.headers[match self.harness() {
             "claude" => "x-claude-code-session-id",
             "codex" => "thread-id",
@@ -129,10 +137,13 @@ fn is_tool_result(message: &Value) -> bool {
 fn prompt_in(message: &Value) -> Option<&str> {
     let is_note = |text: &str| {
         let is_reminder = text.trim_start().starts_with("<system-reminder>");
+        let is_for_plans = text.contains("Plan Mode") || text.contains("## Plan File");
         text.contains("grace window active")
-            || is_reminder && (is_tool_result(message) || text.contains("Plan Mode"))
+            || text.trim_start().starts_with("<environment_details>")
+            || is_reminder && (is_tool_result(message) || is_for_plans)
     };
     let blocks = items(&message["content"]).iter().rev().map(|block| &block["text"]);
     let mut texts = blocks.chain([&message["content"]]).filter_map(Value::as_str);
-    texts.find(|text| !is_note(text)).filter(|_| message["role"] == "user")
+    let text = texts.find(|text| !is_note(text)).filter(|_| message["role"] == "user")?;
+    Some(text.split_once("</current_datetime>\n\n").map_or(text, |(_, prompt)| prompt))
 }

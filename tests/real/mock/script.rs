@@ -10,7 +10,7 @@ pub enum Call {
     Write(&'static str),
     /// Runs this shell command.
     Run(&'static str),
-    /// Starts a background subagent of Claude Code.
+    /// Starts a background subagent of Claude Code or Codex.
     Delegate { prompt: &'static str, model: &'static str },
 }
 
@@ -36,11 +36,21 @@ impl Script {
             (Call::Write(file), "codex") => {
                 ("exec_command", json!({ "cmd": format!("echo x > {file}") }))
             }
+            (Call::Write(file), "pi") => ("write", json!({ "path": file, "content": "x\n" })),
+            (Call::Write(file), "copilot") => {
+                ("bash", json!({ "command": format!("echo x > {file}"), "description": "write" }))
+            }
             (Call::Write(file), _) => ("write", json!({ "filePath": file, "content": "x\n" })),
             (Call::Run(command), "claude") => ("Bash", json!({ "command": command })),
             (Call::Run(command), "codex") => ("exec_command", json!({ "cmd": command })),
             (Call::Run(command), _) => {
                 ("bash", json!({ "command": command, "description": "run" }))
+            }
+            (Call::Delegate { prompt, model }, "codex") => {
+                let agent = json!({
+                    "task_name": "part", "message": prompt, "model": model, "fork_turns": "none",
+                });
+                ("spawn_agent", agent)
             }
             (Call::Delegate { prompt, model }, _) => {
                 let agent = json!({

@@ -149,6 +149,13 @@ impl<'a> Window<'a> {
         self.tmux("kill-session", &[]);
     }
 
+    /// Kills the harness, which gets no time to tidy up.
+    pub fn crash(&self) {
+        let process = self.tmux("list-panes", &["-F", "#{pane_pid}"]);
+        self.machine.run(&format!("kill -9 {process}"));
+        soon("the window to close", || self.tmux("list-panes", &[]).is_empty());
+    }
+
     /// Types the harness's command for leaving, and waits until it has left.
     #[track_caller]
     pub fn leave(&self, command: &str) {
