@@ -133,4 +133,6 @@ pub enum Command {
     /// Print shell completions
     #[command(before_help = examples!["completions zsh > ~/.zfunc/_auto-continue"])]
     Completions { shell: clap_complete::Shell },
+    /// What harnesses call, with one JSON event on stdin
+    Hook { harness: Option<String> },
 }

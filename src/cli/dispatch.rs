@@ -11,6 +11,7 @@ use super::commands::{demo, install, jobs, recovery};
 use super::view::terminal;
 use crate::app::App;
 use crate::core::JobAction;
+use crate::hook;
 use crate::store::Store;
 
 pub fn run() -> ExitCode {
@@ -53,6 +54,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::DisableRecovery => recovery::disable(app)?,
 
         Command::Demo => demo::run(app)?,
+        Command::Hook { harness } => return Ok(hook::run(harness.as_deref())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "auto-continue", &mut script);
