@@ -41,6 +41,8 @@ let announced;
 let loan;
 /** @type {object | undefined} The last failed request, which has the provider's own answer. */
 let refusal;
+/** @type {object | undefined} An error that names no request. It counts if no answer follows it. */
+let trouble;
 /** @type {SessionEvent[]} What Copilot has said about the last error. */
 let sequels = [];
 /** @type {number | undefined} */
@@ -123,20 +125,20 @@ async function endTurn(type, fields) {
   const { model } = session.rpc;
   if (loan && (await model.getCurrent()).modelId === loan.borrowed) await model.switchTo(loan.own);
   await tell(type, fields);
-  turn = loan = refusal = undefined;
+  turn = loan = refusal = trouble = undefined;
 }
 
 /** @param {SessionEvent} event */
 async function carry({ id, type, data }) {
   if (type === "user.message" && data.messageId !== announced) {
     // A message that was queued follows the turn before it with no `session.idle` between them.
-    if (turn && data.delivery === "queued") await endTurn("session.idle", {});
+    if (turn && data.delivery === "queued") await carry({ id, type: "session.idle", data: {} });
     if (!turn || data.delivery !== "steering") turn = data.messageId ?? id;
     const { context } = await tell(type, { data });
     if (context) await session.send({ prompt: context, mode: "immediate", source: "system" });
   } else if (type === "assistant.message") {
     turn ??= id;
-    refusal = undefined;
+    refusal = trouble = undefined;
     const toolRequests = data.toolRequests?.map(({ name }) => ({ name }));
     await tell(type, { data: { content: data.content?.slice(0, 1000), toolRequests }, tokens });
   } else if (type === "model.call_failure") {
@@ -145,8 +147,12 @@ async function carry({ id, type, data }) {
     turn ??= id;
     await sleep(SEQUEL_MS);
     await endTurn(type, { data, refusal, sequels });
+  } else if (type === "session.error" && turn && data.errorType !== "notification") {
+    trouble = data;
   } else if (type === "session.idle" && turn) {
-    await endTurn(type, { data });
+    await (trouble && !data.aborted
+      ? endTurn("session.error", { data: trouble, refusal })
+      : endTurn(type, { data }));
   } else if (CHANGES.test(type)) {
     await tell(type, { data });
   }
@@ -172,7 +178,9 @@ async function start({ type, text, borrowed, profile }) {
 
 /** @param {unknown} error */
 function fail(error) {
-  return endTurn("session.error", { data: { message: String(error) } });
+  return endTurn("session.error", {
+    data: { message: error instanceof Error ? error.message : error },
+  });
 }
 
 /**

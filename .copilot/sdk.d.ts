@@ -11,6 +11,8 @@ declare module "@github/copilot-sdk/extension" {
       requestId?: string;
       delivery?: "idle" | "steering" | "queued";
       infoType?: string;
+      errorType?: string;
+      aborted?: boolean;
       statusCode?: number;
       content?: string;
       toolRequests?: { name: string }[];

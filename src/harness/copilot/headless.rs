@@ -11,8 +11,6 @@ use crate::harness::send::{Headless, Send, Undelivered, new_session_id};
 /// Together these are the mode `allow-all`.
 const ALLOW_ALL: [&str; 3] = ["--allow-all-tools", "--allow-all-paths", "--allow-all-urls"];
 
-const NOBODY_TO_ASK: &str = "denied-no-approval-rule-and-could-not-request-from-user";
-
 pub fn command(send: &Send) -> Result<Headless, Undelivered> {
     if send.slash_command().is_some() {
         let why = "Copilot CLI can compact only an open session; reopen it";
@@ -55,7 +53,7 @@ pub fn judge(succeeded: bool, output: &str) -> Judgement {
         events.map(|it| &it.data)
     };
     let worked = Some(latest("assistant.message").next().is_some());
-    let unapproved = printed.iter().find(|it| it.data.result["kind"] == NOBODY_TO_ASK);
+    let unapproved = printed.iter().find(|it| it.data.lacked_approval());
     let ending = match (latest("session.error").next(), unapproved) {
         (Some(error), _) if !succeeded => {
             let refusal = latest("model.call_failure").next();

@@ -15,6 +15,7 @@ mod wire;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
+use jiff::Timestamp;
 
 use super::adapter::{Adapter, Source};
 use super::history::Entry;
@@ -23,7 +24,7 @@ use super::output::Judgement;
 use super::program::Program;
 use super::send::{Headless, Send, Undelivered, arguments, known_mode};
 use super::{launch, mail};
-use crate::core::{Profile, Reach, RunSettings, Session, TranscriptTail};
+use crate::core::{Ending, Profile, Reach, RunSettings, Session, TranscriptTail, seconds};
 use crate::store::{Inbox, Store};
 use install::Copilot;
 
@@ -47,10 +48,13 @@ impl Adapter for Copilot {
         settings.transcript.clone().or_else(|| sessions::transcript(settings, session.key().id()))
     }
 
-    /// While the extension runs it tells more than the transcript does, and sooner.
+    /// A running extension tells more than the transcript does, so then this is only for a failure
+    /// that it has had ample time to report.
     fn tail(&self, session: &Session) -> Option<TranscriptTail> {
-        let is_heard = launch::holder_lives(session.settings()) == Some(true);
-        transcript::tail(&self.transcript(session).filter(|_| !is_heard)?, session)
+        let tail = transcript::tail(&self.transcript(session)?, session)?;
+        let is_overdue = matches!(tail.ending, Some(Ending::Failed { .. }))
+            && tail.active_at + seconds(30) < Timestamp::now();
+        (is_overdue || launch::holder_lives(session.settings()) != Some(true)).then_some(tail)
     }
 
     fn has_transcript(&self) -> bool {

@@ -21,10 +21,14 @@ pub fn tail(path: &Utf8Path, session: &Session) -> Option<TranscriptTail> {
     let mut has_last = false;
     for SessionEvent { r#type, data, timestamp, .. } in events_backwards(path, ONE_TURN) {
         let ending = match r#type.as_str() {
-            "session.error" if data.status_code.is_some() => Some(Ending::Failed {
-                failure: failure::read(&data, None, timestamp),
-                worked: None,
-            }),
+            "session.error"
+                if data.status_code.is_some() || data.error_type.as_deref() == Some("query") =>
+            {
+                Some(Ending::Failed {
+                    failure: failure::read(&data, None, timestamp),
+                    worked: None,
+                })
+            }
             "abort" => Some(Ending::Interrupted),
             "assistant.message" => {
                 tail.progress = tail.progress.max(data.progress());
@@ -50,7 +54,7 @@ pub fn tail(path: &Utf8Path, session: &Session) -> Option<TranscriptTail> {
         // The run's own output has the provider's answer, which the transcript lacks.
         tail.ending.take_if(|ending| matches!(ending, Ending::Failed { .. }));
     } else if session.live_turn().is_some() {
-        // This is the turn that the extension was telling of when it died, under a name of its own.
+        // This is the turn that the extension has been telling of, under a name of its own.
         (tail.turn, tail.prompt) = (None, None);
     }
     has_last.then_some(tail)

@@ -35,7 +35,8 @@ pub struct Data {
     pub tool_requests: Vec<ToolRequest>,
     pub tool_call_id: Option<String>,
     pub tool_name: Option<String>,
-    pub result: Value,
+    /// Why a tool failed.
+    error: Value,
     pub aborted: bool,
     pub new_model: Option<String>,
     pub context: Option<Context>,
@@ -90,6 +91,14 @@ impl Data {
     pub fn progress(&self) -> Progress {
         let by_tools = self.tool_requests.iter().map(|it| tools::progress_of(&it.name)).max();
         by_tools.unwrap_or(Progress::Answered)
+    }
+
+    /// Whether this tool was denied because nobody could be asked. What the user's own rules deny
+    /// would have been denied in a window too.
+    pub fn lacked_approval(&self) -> bool {
+        let by_rule =
+            self.error["message"].as_str().is_some_and(|it| it.contains("following rules"));
+        self.error["code"] == "denied" && !by_rule
     }
 
     pub fn said(&self) -> Option<String> {

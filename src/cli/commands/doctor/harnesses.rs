@@ -41,7 +41,7 @@ fn version(site: &Site, harness: Harness) -> Finding {
     let word = printed
         .split_whitespace()
         .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-        .unwrap_or("unknown");
+        .map_or("unknown", |word| word.trim_end_matches('.'));
     let numbers: Vec<u32> =
         word.split(['.', '-']).map_while(|part| part.parse().ok()).take(3).collect();
     let dotted = |[a, b, c]: [u32; 3]| format!("{a}.{b}.{c}");
