@@ -1,4 +1,4 @@
-//! One set of behaviours, over all four adapters.
+//! One set of behaviours, over all the adapters.
 
 use auto_continue::core::Harness::{self, *};
 use jiff::Timestamp;
@@ -23,7 +23,7 @@ fn stopped(home: &Home, harness: Harness, seconds: i64) -> Wire<'_> {
 
 #[rstest]
 fn a_stop_that_is_reported_twice_gets_one_continuation(
-    #[values(Claude, Codex, OpenCode, Cursor)] harness: Harness,
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] harness: Harness,
 ) {
     let home = Home::new();
     stopped(&home, harness, 3600).limit(3600);
@@ -35,7 +35,7 @@ fn a_stop_that_is_reported_twice_gets_one_continuation(
 
 #[rstest]
 fn arming_after_the_stop_schedules_and_off_cancels(
-    #[values(Claude, Codex, OpenCode, Cursor)] harness: Harness,
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] harness: Harness,
 ) {
     let home = Home::new();
     let mut wire = Wire::start(&home, harness);
@@ -49,7 +49,9 @@ fn arming_after_the_stop_schedules_and_off_cancels(
 }
 
 #[rstest]
-fn a_message_cancels_the_continuation(#[values(Claude, Codex, OpenCode, Cursor)] harness: Harness) {
+fn a_message_cancels_the_continuation(
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] harness: Harness,
+) {
     let home = Home::new();
     stopped(&home, harness, 3600).prompt("I am back");
     assert_eq!(home.reason("cancelled"), "you sent a message");
@@ -57,7 +59,7 @@ fn a_message_cancels_the_continuation(#[values(Claude, Codex, OpenCode, Cursor)]
 
 #[rstest]
 fn a_close_holds_the_continuation_and_now_sends_it(
-    #[values(Claude, Codex, OpenCode, Cursor)] harness: Harness,
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] harness: Harness,
 ) {
     let home = Home::new();
     stopped(&home, harness, 3600).close();
@@ -71,6 +73,9 @@ fn a_close_holds_the_continuation_and_now_sends_it(
 #[case(Codex, "exec resume --skip-git-repo-check --model gpt-5.5 ID -")]
 #[case(OpenCode, "run --session ID --dir DIR --format json --agent build --model mock/m1")]
 #[case(Cursor, "--print --resume ID --workspace DIR --output-format text --model example-model")]
+#[case(Copilot, "--resume=ID --output-format=json --model m1")]
+#[case(Pi, "--print --session FILE --model mock/m1 --thinking off")]
+#[case(Kilo, "run --session ID --dir DIR --format json --agent code --model mock/m1")]
 fn prompts_follow_the_continuation_into_a_closed_session_after_the_reset(
     #[case] harness: Harness,
     #[case] arguments: &str,
@@ -95,14 +100,15 @@ fn prompts_follow_the_continuation_into_a_closed_session_after_the_reset(
     assert!(sent[0].starts_with("[auto-continue] "), "{sent:?}");
     assert_eq!(sent[1..], ["first $(x)", "-second"]);
     let expected = arguments.replace("ID", &wire.id).replace("DIR", wire.directory.as_str());
+    let expected = expected.replace("FILE", home.path.join(wire.transcript()).as_str());
     let expected = if cfg!(windows) { expected } else { format!("{} {expected}", wire.directory) };
     assert_eq!(home.read("arguments").replace('"', "").lines().next(), Some(expected.as_str()));
 }
 
 #[rstest]
 fn work_taken_up_in_a_subdirectory_holds_the_old_session(
-    #[values(Claude, Codex, OpenCode, Cursor)] old: Harness,
-    #[values(Claude, Codex, OpenCode, Cursor)] new: Harness,
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] old: Harness,
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] new: Harness,
 ) {
     let home = Home::new();
     stopped(&home, old, 3600);

@@ -152,7 +152,7 @@ fn usage_refresh_asks_the_harness_and_says_when_it_does_not_answer() {
 #[test]
 fn doctor_tells_of_a_new_version_a_missed_hook_and_the_test_notification() {
     let home = home_at_noon();
-    for other in ["codex", "opencode", "cursor-agent"] {
+    for other in ["codex", "opencode", "cursor-agent", "copilot", "pi", "kilo"] {
         std::fs::remove_file(home.path.join("bin").join(other)).unwrap();
     }
     home.program(

@@ -137,6 +137,7 @@ fn a_new_session_gets_its_directory_mode_and_model_and_wait_follows_it() {
 #[case(&["--harness", "pi"], "pi is not on PATH")]
 fn a_new_session_that_could_not_start_is_refused(#[case] options: &[&str], #[case] cause: &str) {
     let home = Home::new();
+    std::fs::remove_file(home.path.join("bin/pi")).unwrap();
     let said = home.fails(&[&["add", "--new"], options, &["work"]].concat());
     assert!(said.contains(cause) && home.list("jobs").is_empty(), "{said}");
 }

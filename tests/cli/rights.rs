@@ -21,9 +21,17 @@ fn sign_in(home: &Home, harness: Harness, account: &str, token: &str) {
             ".codex/auth.json",
             json!({ "tokens": { "account_id": account, "access_token": token } }),
         ),
-        OpenCode => (
-            ".local/share/opencode/auth.json",
+        OpenCode | Kilo | Pi => (
+            match harness {
+                Kilo => ".local/share/kilo/auth.json",
+                Pi => ".pi/agent/auth.json",
+                _ => ".local/share/opencode/auth.json",
+            },
             json!({ "mock": { "type": "oauth", "accountId": account, "access": token } }),
+        ),
+        Copilot => (
+            ".copilot/config.json",
+            json!({ "lastLoggedInUser": { "host": "github.com", "login": account }, "other": token }),
         ),
         other => panic!("where {other} keeps its sign-in is not known here"),
     };
@@ -46,7 +54,7 @@ fn assert_not_on_disk(home: &Home, secret: &str) {
 
 #[rstest]
 fn another_sign_in_holds_the_send_until_the_first_is_back(
-    #[values(Claude, Codex, OpenCode)] harness: Harness,
+    #[values(Claude, Codex, OpenCode, Copilot, Pi, Kilo)] harness: Harness,
 ) {
     let home = Home::new();
     sign_in(&home, harness, "work", "first");
@@ -90,6 +98,16 @@ fn a_key_that_a_codex_window_ignores_is_kept_from_its_headless_run() {
     assert_eq!(home.sent(), ["key="]);
 }
 
+#[test]
+fn a_headless_run_of_kilo_stays_out_of_its_daemon() {
+    let home = Home::new();
+    home.program("kilo", "#!/bin/sh\necho \"$KILO_NO_DAEMON\" >~/sent");
+    Wire::start(&home, Kilo).close();
+    home.ok(&["add", "work"]);
+    home.job("done");
+    assert_eq!(home.sent(), ["1"]);
+}
+
 /// Launches a session with `flags`, closes it, and queues a prompt for it.
 fn queue_after(home: &Home, harness: Harness, flags: &str) {
     let flags = shlex::split(flags).unwrap();
@@ -112,7 +130,16 @@ fn queue_after(home: &Home, harness: Harness, flags: &str) {
     "--no-alt"
 )]
 #[case(OpenCode, "--pure --port 4096", "--pure", "--port")]
+#[case(Kilo, "--auto --worktree fix", "--auto", "--worktree")]
+#[case(Pi, "-xt bash --theme a.json -e guard.ts", "-xt bash -e guard.ts", "--theme")]
 #[case(Cursor, "--sandbox enabled --fullscreen", "--sandbox enabled", "--fullscreen")]
+#[case(Copilot, "--deny-tool shell write --banner", "--deny-tool shell write", "--banner")]
+#[case::a_mode_that_the_user_has_left(
+    Copilot,
+    "--yolo --allow-all-tools --allow-all-paths --allow-all-urls --deny-url=a.example",
+    "--deny-url=a.example",
+    "--allow-all"
+)]
 fn flags_that_restrict_or_add_context_are_repeated(
     #[case] harness: Harness,
     #[case] flags: &str,
@@ -128,7 +155,7 @@ fn flags_that_restrict_or_add_context_are_repeated(
 
 #[rstest]
 fn an_unknown_flag_holds_the_send_and_is_named(
-    #[values(Claude, Codex, OpenCode, Cursor)] harness: Harness,
+    #[values(Claude, Codex, OpenCode, Cursor, Copilot, Pi, Kilo)] harness: Harness,
 ) {
     let home = Home::new();
     queue_after(&home, harness, &format!("--brand-new={SECRET}"));
@@ -142,6 +169,8 @@ fn an_unknown_flag_holds_the_send_and_is_named(
 #[case(Claude, "--mcp-config", r#"{"mcpServers":{"a":{"headers":{"X":"SECRET"}}}}"#)]
 #[case(Codex, "-c", "model_providers.a.experimental_bearer_token=SECRET")]
 #[case(Cursor, "--api-key", "SECRET")]
+#[case(Pi, "--api-key", "SECRET")]
+#[case(Copilot, "--additional-mcp-config", r#"{"mcpServers":{"a":{"env":{"X":"SECRET"}}}}"#)]
 fn a_flag_with_a_secret_holds_the_send_and_is_not_stored(
     #[case] harness: Harness,
     #[case] flag: &str,
