@@ -73,8 +73,13 @@ fn undelivered(
     if session.queue_mut().set_run(None).is_none() {
         session.edit_job(id, Job::unpark);
     }
-    // A transfer is not claimed until its brief is written.
-    let was_leaving = |job: &&Job| job.is_sent() || job.is_scheduled() && job.fallback().is_some();
+    // A transfer is not claimed until its brief is written. A session that closed meanwhile has put
+    // its job on hold.
+    let was_leaving = |job: &&Job| {
+        job.is_sent()
+            || job.hold() == Some(&Hold::NoReceipt)
+            || job.is_scheduled() && job.fallback().is_some()
+    };
     let Some(job) = session.queue().job(id).filter(was_leaving).cloned() else {
         return;
     };

@@ -118,7 +118,11 @@ fn send(
         }
         return Err(Some(waiting));
     }
-    let closed_at = session.conversation().and_then(|it| it.closed_at());
+    // A script's run exits when its turn ends, and would take a job in only to drop it.
+    let script_ended =
+        session.turn().and_then(Turn::ended).filter(|_| !session.settings().host.has_person());
+    let closed_at =
+        session.conversation().and_then(|it| it.closed_at()).or(script_ended.map(|(at, _)| at));
     let needs_survey = job.is_continuation()
         && session
             .stop()

@@ -1,5 +1,6 @@
 //! Codex, with its daemon and without.
 
+pub mod fallback;
 pub mod headless;
 pub mod host;
 pub mod queue;
