@@ -33,6 +33,10 @@ pub fn peek_job(app: &App, prefix: &str) -> Result<(SessionKey, JobId)> {
             peek(app, store.keys(partition)).filter(fits).take(most).for_each(|it| world.load(it));
         }
     }
+    // Without the lock, a job that is just moving to its new session can be seen in both places.
+    if world.sessions().count() > 1 && world.sessions().any(|it| it.key().is_awaiting()) {
+        return app.transact(|tx| job(tx, prefix));
+    }
     let (session, job) = world.find_job(prefix).map_err(Error::msg)?;
     Ok((session.key().clone(), job.id().clone()))
 }

@@ -26,9 +26,11 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
     let (began, patience) = (Instant::now(), patience_for(&input.action));
     let mut app = App::new(Store::locate()?)?.with_patience(Patience::Upto(patience));
     // Our own headless run is judged by its runner, and neither opens nor closes the session. Only a
-    // wait inside the harness is news, since its output does not show that.
+    // wait inside the harness is news, since its output does not show that, and the work around it.
     if is_own_run(&key) {
-        if let HookAction::Event(event @ Event::NativeRetry(_)) = &input.action {
+        if let HookAction::Event(event @ (Event::NativeRetry(_) | Event::Progress(_))) =
+            &input.action
+        {
             app.transact(|tx| tx.apply(Input::Event(key.clone(), event.clone())))?;
         }
         return Ok(HookOutcome::default());
@@ -46,7 +48,8 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
         outcome.session.take_if(|_| matches!(input.action, HookAction::Command { .. })),
     ) {
         (HookAction::Command { arguments, turn, ends_native_wait }, Some(session)) => {
-            app.patience = Patience::Upto(patience.saturating_sub(began.elapsed()));
+            let left = patience.saturating_sub(began.elapsed());
+            app.patience = Patience::Upto(left.max(Duration::from_secs(1)));
             outcome.mid_turn = session.is_mid_turn(turn);
             outcome.reply =
                 Some(commands::obey(&app, &session, arguments, turn, *ends_native_wait)?);

@@ -40,6 +40,8 @@ impl Wait {
             let ended = app.transact(|tx| {
                 if let Some(id) = &job {
                     key = lookup::follow(tx, &key, id)?;
+                    key =
+                        made_by_daily_run(app, tx.session(&key)?, id, began).unwrap_or(key.clone());
                 }
                 ending(tx, &key, job.as_ref(), began)
             })?;
@@ -69,6 +71,22 @@ impl Wait {
         which::only(if busy.is_empty() { here.first().into_iter().collect() } else { busy })
             .map(Found::known)
     }
+}
+
+/// The session in which a daily job has run since `began`, if the job has already left it again to
+/// wait for its next new session.
+fn made_by_daily_run(
+    app: &App,
+    queue: &Session,
+    id: &JobId,
+    began: Timestamp,
+) -> Option<SessionKey> {
+    queue.queue().job(id).filter(|job| job.repeat().is_some() && queue.key().is_awaiting())?;
+    let has_the_run = |session: &Session| {
+        session.queue().jobs().iter().any(|job| job.file_id() == id && job.since() >= began)
+    };
+    let here = app.store.sessions_at(&queue.settings().worktree.path);
+    Some(lookup::peek(app, here).find(has_the_run)?.key().clone())
 }
 
 /// Once the wait is over: whether the work was done, and what to say.
