@@ -114,14 +114,23 @@ fn a_prompt_with_no_time_does_not_wait_for_a_clock_that_was_set_back() {
 #[test]
 #[ignore = "needs Debian's libfaketime"]
 fn a_run_is_not_taken_for_silent_when_the_clock_jumps() {
-    let home = with_a_clock_to_set();
+    use auto_continue::store::{self, Store};
+    let (home, session) = (with_a_clock_to_set(), format!("s{}", fastrand::u64(..)));
     home.program("claude", "#!/bin/sh\nwhile [ -d ~ ] && [ ! -e ~/finish ]; do sleep 0.1; done");
-    home.add(&["work"]);
+    home.ok(&["add", "--harness", "claude", "--session", &session, "work"]);
     home.job("running");
-    for offset in ["+9h", "-9h"] {
+    let descriptors = format!("/proc/{}/fd", home.resumer(&session).unwrap());
+    let is_looking = || {
+        store::entries(descriptors.as_ref())
+            .any(|it| it.read_link().is_ok_and(|it| it.ends_with("gate")))
+    };
+    for offset in ["+0", "+9h", "-9h"] {
+        let paused = home.pause();
         home.write("clock", offset);
-        // A new job wakes the resumer, which logs its cancellation only after another look.
-        home.ok(&["cancel", &home.add(&["at", "+1h", "a bell"])]);
+        Store::at(home.state()).inboxes("resumer-").for_each(|(_, inbox)| inbox.ring());
+        eventually("the resumer to wake", || is_looking().then_some(()));
+        drop(paused);
+        eventually("it to have looked", || (!is_looking()).then_some(()));
         home.job("running");
     }
     home.write("finish", "");

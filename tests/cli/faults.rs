@@ -126,6 +126,7 @@ fn a_stuck_lock_never_blocks_the_harness() {
             .unwrap()
             .contains("another process has held it")
     );
+    assert!(wire.took.get().as_secs() < 10, "the harness would have killed the hook");
     assert_eq!(home.sent(), [""; 0]);
     lock.unlock().unwrap();
     home.job("done");

@@ -53,7 +53,7 @@ fn a_window_that_died_while_it_waited_needs_the_user(#[values("wait", "report")]
 #[case(OpenCode, "/new")]
 #[case(Cursor, "/compact")]
 #[case(Pi, "/tree")]
-#[case(Kilo, "/exit")]
+#[case(Kilo, "/logout")]
 #[case(Copilot, "/logout")]
 fn a_slash_command_that_cannot_be_run_is_refused(#[case] harness: Harness, #[case] text: &str) {
     let home = Home::new();
