@@ -12,6 +12,7 @@ use crate::core::{JobId, text};
 use crate::os;
 
 const MOST_LOG_BYTES: u64 = 4 << 20;
+const PIECE: u64 = 32 << 10;
 const MOST_FAILURE_BYTES: u64 = 64 << 10;
 
 /// A job's log, which keeps to its cap however fast it is written.
@@ -22,8 +23,11 @@ pub struct CappedLog {
 
 impl CappedLog {
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.file.write_all(bytes)?;
-        trim(&self.path, MOST_LOG_BYTES)
+        for piece in bytes.chunks(PIECE as usize) {
+            trim(&self.path, MOST_LOG_BYTES - 2 * PIECE)?;
+            self.file.write_all(piece)?;
+        }
+        Ok(())
     }
 }
 

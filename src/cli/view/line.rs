@@ -1,5 +1,7 @@
 //! One line for a status bar. It is made from the index alone, so that it reads no session.
 
+use jiff::Timestamp;
+
 use crate::core::{Context, hours, text};
 use crate::store::{JobMark, Stage};
 
@@ -18,15 +20,14 @@ pub fn render(jobs: &[JobMark], context: impl FnOnce() -> Context) -> Option<Str
         .filter(|(count, _)| *count > 0)
         .map(|(count, name)| format!("{count} {name}"))
         .collect();
-    let next = in_stage(Stage::Scheduled).map(|job| job.due).min().and_then(|due| {
-        let cx = context();
-        match due.duration_since(cx.now) {
-            ahead if !ahead.is_positive() => None,
-            ahead if ahead < hours(24) => {
-                Some(format!(", next {}", cx.zone().to_datetime(due).strftime("%H:%M")))
-            }
-            _ => Some(format!(", next {}", text::time(due, &cx))),
+    // A job that is due already waits for something other than its time.
+    let now = Timestamp::now();
+    let next = in_stage(Stage::Scheduled).map(|job| job.due).filter(|due| *due > now).min();
+    let next = next.map(|due| match context() {
+        cx if due.duration_since(now) < hours(24) => {
+            format!(", next {}", cx.zone().to_datetime(due).strftime("%H:%M"))
         }
+        cx => format!(", next {}", text::time(due, &cx)),
     });
     (!parts.is_empty()).then(|| parts.join(" · ") + &next.unwrap_or_default())
 }

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::{fallback, hand_off, native, shared_limits, stops, transfer};
 use crate::core::{
-    AfterLimit, Cancel, Context, ContinuationStatus, Delay, DelayCause, End, Ending, Failure, Job,
-    JobState, Moment, NativeWait, Origin, Progress, Session, SessionKey, Site, StalledAgent,
-    Standing, State, Turn, TurnId, TurnState, UnconfirmedFailure, hours,
+    AfterLimit, Cancel, Cause, Context, ContinuationStatus, Delay, DelayCause, End, Ending,
+    Failure, Job, JobState, Moment, NativeWait, Origin, Progress, Session, SessionKey, Site,
+    StalledAgent, Standing, State, Timing, Turn, TurnId, TurnState, UnconfirmedFailure, hours,
 };
 
 /// Makes the turn that an event belongs to the latest, beginning it now if we missed its prompt.
@@ -68,8 +68,8 @@ pub fn failing(session: &mut Session, id: TurnId, failure: Failure, ends_turn: b
         return;
     }
     let ends_turn = ends_turn || is_typed;
-    let is_plain =
-        session.turn().and_then(Turn::job).is_none() && !stops::meets_the_same_limit(session);
+    let is_plain = session.turn().is_some_and(|it| it.job().is_none() && !it.counts_towards_cap())
+        && !stops::meets_the_same_limit(session);
     if ends_turn && is_plain && failure.is_limit() {
         stops::record(session, &failure, None, cx);
         session.edit_stop(|stop| stop.set_standing(Standing::Provisional));
@@ -94,6 +94,15 @@ pub fn accept_failure(state: &mut State, key: &SessionKey, cx: &Context) {
 }
 
 pub fn agent_stalled(session: &mut Session, agent: StalledAgent, cx: &Context) {
+    // A stop for subagents lasts until the latest of their resets, which may be learned after it.
+    if let Some(reset) = agent.failure.reset
+        && let Some(stop) = session.stop_mut()
+        && stop.refusal().site == Site::Subagents
+        && stop.timing().lifts_at < reset.at
+    {
+        let (cause, ready_at) = (Cause::Limit { reset: Some(reset) }, cx.settings.padded(reset));
+        stop.retime(Timing { cause, lifts_at: reset.at, ready_at });
+    }
     session.edit_conversation(|it| it.note_stalled_agent(agent));
     if session.live_turn().is_none() && session.stop().is_none() {
         stop_for_agents(session, None, cx);
@@ -170,14 +179,10 @@ pub fn end_turn(state: &mut State, key: &SessionKey, id: TurnId, ending: Ending,
     if how == End::Healthy && origin != Origin::Unseen && !has_stalled_agents {
         shared_limits::take_healthy_turn(state, key, cx);
     }
-    if origin == Origin::Person {
-        // A turn that a limit cut short might have gone on to edit, so it keeps the hold.
-        let shown = if how == End::Stopped && progress == Progress::Answered {
-            Progress::Acted
-        } else {
-            progress
-        };
-        hand_off::turn_showed(state, key, shown, true, cx);
+    if how == End::Stopped {
+        hand_off::turn_cut_short(state, key, cx);
+    } else if origin == Origin::Person {
+        hand_off::turn_showed(state, key, progress, true, cx);
     }
 }
 
@@ -270,6 +275,9 @@ fn failed(
         _ if !failure.passes_with_time() => {
             match job {
                 Some(job) => {
+                    if answered {
+                        stops::answered(session, cx);
+                    }
                     stops::give_up(session, job.id(), JobState::Failed(failure.message.clone()), cx)
                 }
                 None => stops::retract(session, cx),

@@ -141,6 +141,7 @@ fn facts(name: &str, it: &mut Payload) -> Vec<Event> {
     let windows: Vec<_> = windows.collect();
     let ticks: Vec<_> = it.session_crons.drain(..).filter_map(|cron| cron.prompt).collect();
     let facts = [
+        (name == "UserPromptSubmit").then(|| failed_agent(it)).flatten().map(Event::AgentStalled),
         (!windows.is_empty()).then_some(Event::Usage(windows)),
         (!ticks.is_empty()).then_some(Event::AutomaticPrompts(ticks)),
         it.last_assistant_message.take_if(|_| name == "Stop").map(Event::Said),
@@ -239,17 +240,22 @@ fn stop_failure(it: &mut Payload, turn: Option<String>) -> Option<Event> {
             ends_turn: false,
         }),
         (Some(id), Some(kind)) => {
-            let described = it
-                .transcript_path
-                .as_deref()
-                .and_then(|path| transcript::agent_description(path, &id));
-            Some(Event::AgentStalled(StalledAgent {
-                description: described.unwrap_or(kind.clone()),
-                id,
-                failure,
-            }))
+            let path = it.transcript_path.as_deref();
+            let recorded = path.and_then(|path| transcript::stalled_agent(path, &id));
+            let described = path.and_then(|path| transcript::agent_description(path, &id));
+            let description = described.unwrap_or(kind.clone());
+            Some(Event::AgentStalled(recorded.unwrap_or(StalledAgent { id, description, failure })))
         }
     }
+}
+
+/// The subagent of whose failure this prompt tells its parent. By now its transcript has the exact reset.
+fn failed_agent(it: &Payload) -> Option<StalledAgent> {
+    let notice = it.prompt.strip_prefix("<task-notification>")?;
+    let (id, rest) = notice.split_once("<task-id>")?.1.split_once("</task-id>")?;
+    let path =
+        it.transcript_path.as_deref().filter(|_| rest.contains("<status>failed</status>"))?;
+    transcript::stalled_agent(path, id)
 }
 
 /// After we drop its continuation, Claude Code says that a hook dropped a prompt and that the task

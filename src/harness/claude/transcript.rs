@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{failure, rights, wake};
 use crate::core::{
     Author, Ending, Failure, FailureKind, Launch, Moment, Progress, RunSettings, Scope, Session,
-    TranscriptTail, UsageWindow, parse, text,
+    StalledAgent, TranscriptTail, UsageWindow, parse, text,
 };
 use crate::harness::history::{self, Entry};
 use crate::harness::transcript::{ONE_TURN, lines_backwards, raw_lines_backwards};
@@ -47,6 +47,7 @@ struct Origin {
 #[derive(Deserialize)]
 struct Params {
     limit_model: Option<String>,
+    rate_limit_info: Option<Quota>,
 }
 
 #[derive(Default, Deserialize)]
@@ -222,7 +223,8 @@ impl Line {
     }
 
     fn reset(&self) -> Option<Moment> {
-        Moment::from_epoch(self.quota_limits.as_ref()?.resets_at?)
+        let in_params = || self.api_error_params.as_ref()?.rate_limit_info.as_ref();
+        Moment::from_epoch(self.quota_limits.as_ref().or_else(in_params)?.resets_at?)
     }
 
     fn full_window(&self) -> Option<UsageWindow> {
@@ -327,11 +329,29 @@ pub fn was_told_to_wrap_up(path: &Utf8Path, id: &str) -> bool {
     false
 }
 
+fn agent_file(transcript: &Utf8Path, id: &str, extension: &str) -> Option<Utf8PathBuf> {
+    let is_plain = id.chars().all(|c| c.is_ascii_alphanumeric());
+    is_plain
+        .then(|| transcript.with_extension("").join(format!("subagents/agent-{id}.{extension}")))
+}
+
 /// What a subagent was asked to do, from the file beside its own transcript.
 pub fn agent_description(transcript: &Utf8Path, id: &str) -> Option<String> {
-    let is_plain = id.chars().all(|c| c.is_ascii_alphanumeric());
-    let meta = transcript.with_extension("").join(format!("subagents/agent-{id}.meta.json"));
-    Some(text::excerpt(is_plain.then(|| json::read::<Value>(&meta))??["description"].as_str()?, 80))
+    let meta: Value = json::read(&agent_file(transcript, id, "meta.json")?)?;
+    Some(text::excerpt(meta["description"].as_str()?, 80))
+}
+
+/// The subagent, if its own transcript ends on a limit with an exact reset.
+pub fn stalled_agent(transcript: &Utf8Path, id: &str) -> Option<StalledAgent> {
+    let path = agent_file(transcript, id, "jsonl")?;
+    let last = lines_backwards::<Line>(&path, ONE_TURN)
+        .find(|line| matches!(line.r#type.as_str(), "user" | "assistant"))?;
+    let failure = last
+        .reset()
+        .filter(|_| last.is_api_error_message)
+        .map(|_| last.failure(&Launch::default()))?;
+    let description = agent_description(transcript, id)?;
+    failure.is_limit().then(|| StalledAgent { id: id.to_owned(), description, failure })
 }
 
 pub fn history(path: &Utf8Path) -> Vec<Entry> {
