@@ -32,13 +32,21 @@ type Part = {
   synthetic?: boolean;
   tool?: string;
   auto?: boolean;
+  metadata?: { autoContinue?: string };
 };
 type BusEvent = {
   type: string;
   properties: {
     sessionID?: string;
     status?: { type: string };
-    info?: { id: string; parentID: string; role?: string; time?: { completed?: number } };
+    info?: {
+      id: string;
+      parentID: string;
+      role?: string;
+      summary?: unknown;
+      finish?: string;
+      time?: { completed?: number };
+    };
     part?: Part;
   };
 };
@@ -119,6 +127,9 @@ export const AutoContinue = async ({
   const compacting = new Set<string>();
   /** The sessions whose next prompt comes from a queued command that the binary has been told of. */
   const announced = new Set<string>();
+  /** The sessions whose latest prompt is a job, and those whose latest answer is a summary. */
+  const onJob = new Set<string>();
+  const summarized = new Set<string>();
   let inOrder: Promise<unknown> = Promise.resolve();
   let bridge: ChildProcess | undefined;
   let recent: { text: string; at: number }[] = [];
@@ -179,11 +190,20 @@ export const AutoContinue = async ({
       const known = contents.get(id);
       const { tools = [], said } = known?.message === answer.id ? known : {};
       tell(type, id, { ...properties, tools: [...tools], said });
+      summarized[answer.summary && answer.finish === "stop" ? "add" : "delete"](id);
+    } else if (
+      type === "session.idle" &&
+      summarized.has(id) &&
+      onJob.has(id) &&
+      !compacting.has(id)
+    ) {
+      tell("job.unanswered", id, {});
+      if (IS_OUR_RUN) console.log(JSON.stringify({ type: "unanswered" }));
     } else if (EVENTS.test(type) || status?.type === "retry") {
       tell(type, id, properties);
     }
     if (status?.type === "retry") retrying.add(id);
-    if (type === "session.idle") for (const it of [retrying, compacting]) it.delete(id);
+    if (type === "session.idle") for (const it of [retrying, compacting, summarized]) it.delete(id);
   }
 
   /** What the job names, or else what the session last used. OpenCode itself would not keep the agent. */
@@ -285,6 +305,11 @@ export const AutoContinue = async ({
     async "chat.message"(input: { sessionID: string }, output: { parts: Part[] }) {
       // A run that waits out a limit prints nothing, and we must know which session it has made.
       if (IS_OUR_RUN) console.log(JSON.stringify({ type: "prompt", sessionID: input.sessionID }));
+      const isJob =
+        IS_OUR_RUN ||
+        announced.has(input.sessionID) ||
+        output.parts.some((it) => it.metadata?.autoContinue);
+      onJob[isJob ? "add" : "delete"](input.sessionID);
       if (announced.delete(input.sessionID)) return;
       const { reason, context } = await tell("chat.message", input.sessionID, output);
       if (reason !== undefined) {

@@ -262,7 +262,8 @@ impl Runner {
     }
 }
 
-/// Whether the process is a resumer or a notifier, which may have been started from within the run.
+/// Whether the process is one of ours that was started from within the run. A hook may be what
+/// ended the job, and must still start the resumers that follow from that.
 fn is_ours(process: u32) -> bool {
     let arguments = os::arguments_of(process).unwrap_or_default();
     let is_our_program = arguments.first().is_some_and(|it| {
@@ -271,6 +272,6 @@ fn is_ours(process: u32) -> bool {
     is_our_program
         && matches!(
             arguments.get(1).map(String::as_str),
-            Some("resume" | "run" | "notify" | "patrol" | "sweep")
+            Some("hook" | "resume" | "run" | "notify" | "patrol" | "sweep")
         )
 }

@@ -70,8 +70,9 @@ pub fn from_hook(
     if let Some(prompt) = prompt {
         settings.title.get_or_insert_with(|| text::excerpt(&prompt.text, 60));
     }
-    // The sign-in that counts is the one with which the session last made a request.
-    if prompt.is_some()
+    // The sign-in that counts is the one with which the session last made a request. A fallback
+    // model may be another provider's, whose sign-in is not the session's own.
+    if prompt.is_some() && session.and_then(Session::borrowed_model).is_none()
         || settings.launch.sign_in.is_none() && matches!(input.action, HookAction::Command { .. })
     {
         settings.launch.sign_in = adapter.sign_in(&settings);

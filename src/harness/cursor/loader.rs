@@ -59,5 +59,7 @@ fn string_with_slashes(nodes: Vec<CstNode>) -> Option<String> {
 pub fn doubt(file: &Value) -> Option<String> {
     let is_unknown = |event: &&String| !EVENTS.split_whitespace().any(|it| it == *event);
     let event = file["hooks"].as_object()?.keys().find(is_unknown)?;
-    Some(format!("Cursor ignores all of hooks.json unless it has an event named \"{event}\""))
+    Some(format!(
+        "Your hooks.json has the event \"{event}\". If Cursor does not know it, it ignores the whole file"
+    ))
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::Deserialize;
 
-use super::failure::{Error, Retry};
+use super::failure::{self, Error, Retry};
 use super::wire::{Message, Part, SessionInfo};
 use crate::core::{
     Author, Ending, Event, Failure, Host, JobId, Leaving, Profile, Progress, Prompt, Site,
@@ -124,6 +124,7 @@ impl Envelope {
                     worked: Some(false),
                 }),
             }),
+            "job.unanswered" => ended(failure::unanswered()),
             // Every ending is followed by this, so a turn that is still running was cut off.
             "session.idle" => ended(Ending::Interrupted),
             "session.deleted" => Some(Event::Closed(Leaving::Switch)),
@@ -163,8 +164,10 @@ impl Envelope {
             Some(names) => names.iter().map(|name| tools::progress_of(name)).max(),
             None => goes_on.then_some(Progress::Acted),
         };
-        let progress = by_tools.or(finish.map(|_| Progress::Answered));
-        let is_last = finish.is_some() && !goes_on && (self.compacting || !message.is_summary());
+        // A summary is an answer only to `/compact`.
+        let is_answer = finish.is_some() && (self.compacting || !message.is_summary());
+        let progress = by_tools.or(is_answer.then_some(Progress::Answered));
+        let is_last = is_answer && !goes_on;
         let events = [
             Some(message.tokens()).filter(|count| *count > 0).map(Event::Tokens),
             self.payload

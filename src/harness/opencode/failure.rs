@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::core::{Failure, FailureKind, Moment};
+use crate::core::{Ending, Failure, FailureKind, Moment};
 use crate::harness::provider::Refusal;
 
 /// OpenCode's own back-off is never this long, so the provider has named a reset.
@@ -36,6 +36,16 @@ pub struct Retry {
     next: f64,
     /// An offer to upgrade, which comes only with the limits of OpenCode's own plans.
     action: Option<IgnoredAny>,
+}
+
+/// A `/compact` that was refused stays pending. OpenCode carries it out on the next prompt, and
+/// leaves that prompt unanswered. It can be sent again at once.
+pub fn unanswered() -> Ending {
+    let now = Timestamp::now();
+    let again = Some(Moment::exact(now + SignedDuration::from_secs(1)));
+    let message = "an earlier compaction was finished in place of an answer";
+    let failure = Failure::new(FailureKind::Transient, again, message, now);
+    Ending::Failed { failure, worked: Some(false) }
 }
 
 impl Retry {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::export;
-use super::failure::Error;
+use super::failure::{self, Error};
 use super::product::Product;
 use super::wire::Part;
 use crate::core::{Ending, Profile, RunSettings};
@@ -109,6 +109,8 @@ pub fn judge(succeeded: bool, output: &str) -> Judgement {
         (Some(error), _) if !succeeded => {
             Ending::Failed { failure: error.failure(), worked: Some(worked) }
         }
+        // Our plugin prints this line.
+        _ if printed.iter().any(|line| line.r#type == "unanswered") => failure::unanswered(),
         (_, Some(line)) => denied(&line.part.tool),
         _ => match judge_by_text(succeeded, output).ending {
             Ending::Failed { failure, .. } => Ending::Failed { failure, worked: Some(worked) },

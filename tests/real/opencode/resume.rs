@@ -1,6 +1,6 @@
 //! Which stopped sessions are continued, and how that fits with OpenCode's own retries.
 
-use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now};
+use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, undisturbed};
 use crate::mock::Refusal;
 use crate::rig::home::exists;
 use crate::rig::opencode::{arm, is_plan, open};
@@ -119,14 +119,32 @@ fn unarmed_cancelled_resumed_and_closed_sessions_get_nothing() {
     machine.job("held");
 }
 
+/// OpenCode spends the next prompt on the compaction that is still pending, so that goes twice.
 fn a_limit_in_a_typed_compaction_is_a_stop() {
     let machine = Machine::quick(&["opencode"]);
     let window = open(&machine, "");
     window.converse("hello");
     arm(&window);
-    let limit = machine.mock.refuse(Refusal::Forbidden, BRIEF);
-    window.submit("/compact");
-    machine.job("scheduled");
-    machine.continuation(limit.reset());
-    machine.job("done");
+    let compact = || {
+        machine.mock.refuse(Refusal::Forbidden, ROOM);
+        window.submit("/compact");
+        let job = machine.job("scheduled");
+        // Only a turn starts the mock's clock, so this limit would never reset.
+        machine.mock.lift();
+        job
+    };
+    machine.becomes(&undisturbed(compact), "done");
+    assert_eq!(story(&machine.mock.since(0.0)), ["hello", "continue"]);
+
+    let job = undisturbed(|| {
+        let job = compact();
+        machine.ac(&["cancel", id(&job)]);
+        window.leave("/exit");
+        machine.add(&["run the tests"])
+    });
+    machine.becomes(&job, "running");
+    undisturbed(|| {
+        machine.request(0.0, |it| it.prompt == "run the tests");
+        machine.becomes(&job, "done");
+    });
 }
