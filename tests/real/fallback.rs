@@ -3,12 +3,14 @@
 use crate::clock::{HOURS, LATENESS, ROOM, now};
 use crate::mock::{Refusal, Request};
 use crate::rig::home::{configure, read};
-use crate::rig::{Machine, Window, claude, codex, opencode, story};
+use crate::rig::{Machine, Window, claude, codex, copilot, opencode, pi, story};
 
 crate::cases![
     claude_changes_model_and_changes_back,
     codex_changes_model_and_changes_back,
     opencode_changes_model_and_changes_back,
+    pi_changes_model_and_changes_back,
+    copilot_changes_model_and_changes_back,
     a_limited_fallback_gives_way_to_the_next,
     after_the_last_fallback_the_reset_is_waited_for,
 ];
@@ -89,6 +91,38 @@ fn opencode_changes_model_and_changes_back() {
     returns_after_the_reset(&window, || stop(Refusal::Forbidden, ROOM), "usual");
     // This time OpenCode has begun a wait of its own, which the fallback must end.
     returns_when_the_user_writes(&window, || stop(Refusal::RetryAfter, HOURS), "usual");
+}
+
+/// The first entry names a model that pi does not have.
+fn pi_changes_model_and_changes_back() {
+    let machine = falling_back(&["pi"], "[{ model = 'none/such' }, { model = 'second/spare' }]");
+    let window = pi::open(&machine, "--model mock/other");
+    pi::arm(&window);
+    let settings = read(".pi/agent/settings.json");
+    let stop = |seconds| {
+        let limit = machine.mock.refuse_if(Refusal::Forbidden, seconds, |it| it.model() == "other");
+        window.submit("do the work");
+        limit.reset()
+    };
+    returns_after_the_reset(&window, || stop(ROOM), "spare");
+    returns_when_the_user_writes(&window, || stop(HOURS), "spare");
+    assert_eq!(read(".pi/agent/settings.json"), settings);
+}
+
+fn copilot_changes_model_and_changes_back() {
+    let machine = copilot::signed_in(falling_back(&["copilot"], "[{ model = 'spare' }]"));
+    let window = copilot::open(&machine, "");
+    copilot::arm(&window);
+    let settings = read(".copilot/settings.json");
+    let stop = |seconds| {
+        let limit =
+            machine.mock.refuse_if(Refusal::ForbiddenUntil, seconds, |it| it.model() == "usual");
+        window.submit("do the work");
+        limit.reset()
+    };
+    returns_after_the_reset(&window, || stop(ROOM), "spare");
+    returns_when_the_user_writes(&window, || stop(HOURS), "spare");
+    assert_eq!(read(".copilot/settings.json"), settings);
 }
 
 fn a_limited_fallback_gives_way_to_the_next() {

@@ -4,12 +4,16 @@ use crate::clock::{HOURS, LATENESS, ROOM, before_reset, now, undisturbed};
 use crate::mock::{Call, Refusal, Request};
 use crate::rig::claude::{ACCEPT_EDITS, OWN_WAIT};
 use crate::rig::home::{PROJECT, configure, write};
-use crate::rig::{Machine, Window, claude, codex, opencode};
+use crate::rig::{Machine, Window, claude, codex, copilot, kilo, opencode, pi};
 
 crate::cases![
     claude_falls_back_to_codex_and_its_own_wait_stays_quiet,
     codex_is_transferred_to_opencode_from_a_shell,
     opencode_is_transferred_to_claude_from_its_window,
+    pi_is_transferred_to_kilo_from_its_window,
+    kilo_is_transferred_to_pi_from_a_shell,
+    copilot_is_transferred_to_claude_from_its_window,
+    claude_is_transferred_to_copilot_from_a_shell,
 ];
 
 /// Gives the session a task, and a tool's output that the brief must leave out.
@@ -103,4 +107,59 @@ fn opencode_is_transferred_to_claude_from_its_window() {
     );
     arrives_in(&machine, "claude");
     machine.expect_only(0.0, 4, reset + LATENESS);
+}
+
+fn pi_is_transferred_to_kilo_from_its_window() {
+    let machine = Machine::quick(&["pi", "kilo"]);
+    let window = pi::open(&machine, "");
+    pi::arm(&window);
+    begin_the_work(&window);
+    stop(&window, Refusal::Forbidden, HOURS, |it| it.harness() == "pi");
+    machine.job("scheduled");
+    let request = undisturbed(|| {
+        window.submit("/auto-continue transfer kilo --mode code --model anthropic/other");
+        arrives_in(&machine, "kilo")
+    });
+    assert_eq!(request.model(), "other");
+    machine.expect_only(0.0, 4, now() + 5.0);
+}
+
+fn kilo_is_transferred_to_pi_from_a_shell() {
+    let machine = Machine::quick(&["kilo", "pi"]);
+    let window = kilo::open(&machine, "--auto");
+    begin_the_work(&window);
+    stop(&window, Refusal::Forbidden, HOURS, |it| it.harness() == "kilo");
+    window.turn_ends();
+    let request = undisturbed(|| {
+        machine.ac(&["transfer", "pi", "--mode", "read-only", "--model", "mock/other"]);
+        arrives_in(&machine, "pi")
+    });
+    assert!(request.model() == "other" && request.offers("read") && !request.offers("bash"));
+    machine.expect_only(0.0, 4, now() + 5.0);
+}
+
+fn copilot_is_transferred_to_claude_from_its_window() {
+    let machine = copilot::signed_in(Machine::quick(&["copilot", "claude"]));
+    let window = copilot::open(&machine, "--allow-all-tools");
+    copilot::arm(&window);
+    begin_the_work(&window);
+    stop(&window, Refusal::ForbiddenUntil, HOURS, |it| it.harness() == "copilot");
+    machine.job("scheduled");
+    window.submit("/auto-continue transfer claude --mode acceptEdits");
+    arrives_in(&machine, "claude");
+    machine.expect_only(0.0, 4, now() + 5.0);
+}
+
+fn claude_is_transferred_to_copilot_from_a_shell() {
+    let machine = copilot::signed_in(Machine::quick(&["claude", "copilot"]));
+    let window = claude::open_in(&machine, PROJECT, ACCEPT_EDITS);
+    begin_the_work(&window);
+    stop(&window, Refusal::FiveHour, HOURS, |it| it.harness() == "claude");
+    window.turn_ends();
+    let request = undisturbed(|| {
+        machine.ac(&["transfer", "copilot", "--mode", "allow-all-tools", "--model", "other"]);
+        arrives_in(&machine, "copilot")
+    });
+    assert_eq!(request.model(), "other");
+    machine.expect_only(0.0, 4, now() + 5.0);
 }

@@ -145,5 +145,7 @@ fn prompt_in(message: &Value) -> Option<&str> {
     let blocks = items(&message["content"]).iter().rev().map(|block| &block["text"]);
     let mut texts = blocks.chain([&message["content"]]).filter_map(Value::as_str);
     let text = texts.find(|text| !is_note(text)).filter(|_| message["role"] == "user")?;
-    Some(text.split_once("</current_datetime>\n\n").map_or(text, |(_, prompt)| prompt))
+    // Copilot CLI puts its notes in front of the prompt.
+    let ends = ["</current_datetime>\n\n", "</tools_changed_notice>\n\n"];
+    Some(ends.iter().fold(text, |text, end| text.split_once(end).map_or(text, |(_, rest)| rest)))
 }

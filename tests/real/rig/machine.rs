@@ -8,6 +8,7 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 
 use super::home::{HOME, OTHER_PROJECT, PROJECT, THIRD_PROJECT, set, sign_in};
+use super::{kilo, pi};
 use crate::clock::{now, undisturbed};
 use crate::mock::Mock;
 
@@ -47,6 +48,8 @@ impl Machine {
     pub fn bare() -> Self {
         let mock = Mock::start();
         sign_in(&mock.url);
+        kilo::sign_in();
+        pi::sign_in(&mock.url);
         let variables = [
             ("HOME", HOME),
             ("PATH", "/tmp/home/bin:/tmp/target/harnesses/bin:/usr/bin:/bin"),
@@ -58,8 +61,10 @@ impl Machine {
             ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
             ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
             ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+            ("PI_OFFLINE", "1"),
         ];
-        let variables = variables.map(|(name, value)| (name, value.to_owned())).into();
+        let variables = variables.into_iter().chain(kilo::VARIABLES);
+        let variables = variables.map(|(name, value)| (name, value.to_owned())).collect();
         let machine = Self { mock, variables };
         fs::create_dir_all(format!("{PROJECT}/sub")).unwrap();
         for project in [PROJECT, OTHER_PROJECT, THIRD_PROJECT] {

@@ -2,8 +2,11 @@
 
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod home;
+pub mod kilo;
 pub mod opencode;
+pub mod pi;
 
 mod expect;
 mod host;
