@@ -4,7 +4,7 @@ use auto_continue::core::messages::AlertKind;
 use auto_continue::core::*;
 use rstest::rstest;
 
-use crate::desk::{Desk, at, key, span};
+use crate::desk::*;
 
 #[test]
 fn an_unarmed_stop_says_how_to_arm_and_arming_then_schedules() {
@@ -14,7 +14,7 @@ fn an_unarmed_stop_says_how_to_arm_and_arming_then_schedules() {
     assert_eq!(news.notices, ["To resume this session after the reset, type /auto-continue on"]);
     assert_eq!((desk.session("a").state(), desk.step("a")), (SessionState::Off, Step::Exit));
 
-    desk.session("a").tokens = Some(84_200);
+    desk.event("a", Event::Tokens(84_200));
     let reply = desk.types("a", "");
     let id = desk.id("a");
     assert_eq!(
@@ -51,10 +51,10 @@ fn nothing_goes_before_the_margin_has_passed() {
 fn arm_all_leaves_out_scripts_and_sessions_that_were_turned_off() {
     let mut desk = Desk::with("arm = 'all'");
     desk.session("person");
-    desk.session("script").setup.attended = false;
+    desk.set_up("script", |it| it.host = Host::Script);
     desk.types("off", "off");
     let armed = ["person", "script", "off"].map(|name| {
-        desk.world.arm_by_default(&key(name), None, &desk.cx);
+        desk.input(Input::ArmByDefault { key: key(name), asked: None });
         desk.session(name).armed().is_some()
     });
     assert_eq!(armed, [true, false, false]);
@@ -71,10 +71,14 @@ fn the_transcript_sharpens_a_time_that_a_hook_gave_to_the_minute() {
     assert!(desk.news("a", |desk| drop(desk.event("a", failing.clone()))).notices.is_empty());
     assert_eq!(desk.due("a"), at("03:01"));
 
-    let ending = Some(Ending::Failed { failure: exact, worked: true });
-    let record =
-        Record { turn: Some("1".into()), active_at: desk.cx.now, ending, ..Record::default() };
-    let news = desk.news("a", |desk| desk.world.read_record(&key("a"), &record, &desk.cx));
+    let ending = Some(Ending::Failed { failure: exact, worked: Some(true) });
+    let tail = TranscriptTail {
+        turn: Some("1".into()),
+        active_at: desk.cx.now,
+        ending,
+        ..TranscriptTail::default()
+    };
+    let news = desk.news("a", |desk| desk.reads("a", tail));
     assert_eq!(news.notices.len(), 1);
     desk.event("a", failing);
     assert_eq!((desk.due("a"), desk.states("a").len()), (at("03:00:55"), 1));
@@ -84,14 +88,18 @@ fn the_transcript_sharpens_a_time_that_a_hook_gave_to_the_minute() {
 fn the_previous_stops_record_is_not_taken_for_this_ones() {
     let mut desk = Desk::stopped("");
     let failure = desk.failure(FailureKind::UsageLimit, Some(at("03:00")));
-    let ending = Some(Ending::Failed { failure, worked: true });
-    let stale =
-        Record { turn: Some("1".into()), active_at: desk.cx.now, ending, ..Record::default() };
+    let ending = Some(Ending::Failed { failure, worked: Some(true) });
+    let stale = TranscriptTail {
+        turn: Some("1".into()),
+        active_at: desk.cx.now,
+        ending,
+        ..TranscriptTail::default()
+    };
     desk.pass("10s");
     desk.writes("a");
     let failure = desk.failure(FailureKind::UsageLimit, Some(at("08:00")));
     desk.event("a", Event::Failing { turn: Some("2".into()), failure, ends_turn: true });
-    desk.world.read_record(&key("a"), &stale, &desk.cx);
+    desk.reads("a", stale);
     assert_eq!(desk.due("a"), at("08:00:15"));
 }
 
@@ -125,27 +133,42 @@ fn a_far_reset_is_held_until_the_user_has_seen_it(#[case] command: &str) {
 fn a_message_of_the_users_replaces_all_but_the_marker() {
     let mut desk = Desk::stopped("");
     let arm = Arm { message: Some("Go on, in French.".to_owned()), ..Arm::default() };
-    desk.world
-        .obey(&key("a"), Command::On(arm), Caller { command: "ac", is_person: true }, &desk.cx)
-        .unwrap();
+    desk.command("a", Command::On(arm), PERSON);
     assert_eq!(desk.resumes("a"), "[auto-continue] Go on, in French.");
 }
 
 #[rstest]
 #[case::off(|desk: &mut Desk| drop(desk.types("a", "off")), Cancel::Off)]
 #[case::cancel(|desk: &mut Desk| drop(desk.types("a", "cancel")), Cancel::User)]
-#[case::a_message(|desk: &mut Desk| drop(desk.writes("a")), Cancel::Message)]
-#[case::esc(|desk: &mut Desk| drop(desk.event("a", Event::WaitCancelled)), Cancel::WaitCancelled)]
+#[case::a_message(|desk: &mut Desk| desk.has_turn("a", Progress::Answered), Cancel::Message)]
+#[case::esc(|desk: &mut Desk| drop(desk.event("a", Event::NativeWaitCancelled)), Cancel::WaitCancelled)]
 #[case::exit(|desk: &mut Desk| drop(desk.event("a", Event::Closed(Leaving::Exit))), Cancel::Left)]
 #[case::clear(|desk: &mut Desk| drop(desk.event("a", Event::Closed(Leaving::Switch))), Cancel::Left)]
 #[case::rewind(|desk: &mut Desk| drop(desk.event("a", Event::Rewound)), Cancel::Left)]
-#[case::a_healthy_turn(|desk: &mut Desk| { desk.prompt("a", Author::Machine, "task done"); desk.ends("a", Ending::Healthy) }, Cancel::MovedOn)]
 fn walking_away_stops_us_and_the_harness(#[case] walk_away: fn(&mut Desk), #[case] why: Cancel) {
     let mut desk = Desk::stopped("");
     walk_away(&mut desk);
     desk.go_to("03:01");
     assert_eq!((desk.states("a"), desk.step("a")), (vec![JobState::Cancelled(why)], Step::Exit));
-    assert!(!desk.own_continuation("a"));
+    assert!(!desk.native_continuation("a"));
+}
+
+#[test]
+fn a_scripts_healthy_turn_takes_the_continuations_place() {
+    let mut desk = Desk::stopped("");
+    desk.set_up("a", |it| it.host = Host::Script);
+    desk.prompt("a", Author::Machine, "go on");
+    desk.ends("a", Ending::Healthy);
+    assert_eq!(desk.states("a"), [JobState::Cancelled(Cancel::MovedOn)]);
+}
+
+#[test]
+fn a_notice_that_is_answered_shows_that_the_limit_has_lifted() {
+    let mut desk = Desk::stopped("");
+    desk.event("a", Event::AutomaticPrompts(vec!["check the build".to_owned()]));
+    desk.prompt("a", Author::Person, "check the build");
+    desk.ends("a", Ending::Healthy);
+    assert!(desk.sends("a").unwrap().starts_with("[auto-continue]"));
 }
 
 #[test]
@@ -167,7 +190,7 @@ fn three_continuations_meet_the_cap_and_a_message_lifts_it() {
     let news = desk.news("a", stop_after_work);
     assert!(news.footer.flatten().unwrap().ends_with("part 2 pending"));
     desk.cx.now = desk.due("a") - span("5s");
-    assert!(desk.own_continuation("a"), "the harness's own continuation counts too");
+    assert!(desk.native_continuation("a"), "the harness's own continuation counts too");
     stop_after_work(&mut desk);
     desk.resumes("a");
     let news = desk.news("a", stop_after_work);
@@ -176,7 +199,7 @@ fn three_continuations_meet_the_cap_and_a_message_lifts_it() {
 
     desk.pass("2h");
     assert_eq!((desk.session("a").state(), desk.step("a")), (SessionState::Capped, Step::Exit));
-    assert!(!desk.own_continuation("a"));
+    assert!(!desk.native_continuation("a"));
     desk.writes("a");
     stop_after_work(&mut desk);
     assert_eq!(desk.session("a").state(), SessionState::Scheduled);
@@ -189,11 +212,17 @@ fn a_person_can_reset_the_cap_with_a_command_and_an_agent_cannot() {
         desk.resumes("a");
         stop_after_work(&mut desk);
     }
-    let agent = Caller { command: "ac", is_person: false };
-    desk.world.obey(&key("a"), Command::On(Arm::default()), agent, &desk.cx).unwrap();
+    let agent = Caller { is_person: false, ..PERSON };
+    desk.command("a", Command::On(Arm::default()), agent);
+    desk.command("a", Command::Queue(desk.request("more")), agent);
+    desk.command("a", Command::Act(JobAction::Release, Target::Here), agent);
     assert_eq!(desk.session("a").state(), SessionState::Capped);
     desk.types("a", "status");
-    assert_eq!(desk.session("a").state(), SessionState::On, "it resets the cap, and nothing else");
+    assert_eq!(
+        (desk.session("a").streak(), desk.step("a")),
+        (0, Step::Exit),
+        "it resets the cap, and nothing else"
+    );
     desk.types("a", "on");
     assert_eq!(desk.session("a").state(), SessionState::Scheduled);
 }
@@ -221,13 +250,12 @@ fn arming_every_session_overrules_no_cancel_and_no_hand_off() {
     desk.types("a", "cancel");
     desk.writes("b");
     desk.limit("b", Some("03:00"), true);
-    desk.session("c").setup.place = "/b".into();
+    desk.types("b", "on");
+    desk.set_up("c", |it| it.worktree.path = "/b".into());
     desk.writes("c");
     for name in ["a", "b"] {
         let all = Command::On(Arm { blanket: true, ..Arm::default() });
-        desk.world
-            .obey(&key(name), all, Caller { command: "ac", is_person: true }, &desk.cx)
-            .unwrap();
+        desk.command(name, all, PERSON);
     }
     assert_eq!(
         [desk.states("a"), desk.states("b")],
@@ -258,4 +286,35 @@ fn a_far_wait_that_the_user_accepted_stays_accepted_after_another_try() {
     desk.writes("a");
     desk.fails("a", FailureKind::UsageLimit, reset, false);
     assert_eq!(desk.states("a")[1], JobState::Scheduled);
+}
+
+#[test]
+fn arming_every_session_keeps_their_options_and_wakes_no_stop_that_is_long_past() {
+    let mut desk = Desk::new();
+    let arm =
+        Arm { detached: true, priority: Some(2), message: Some("Go.".to_owned()), blanket: false };
+    desk.command("a", Command::On(arm), PERSON);
+    for (name, reset) in [("b", "03:00"), ("c", "09:00")] {
+        desk.writes(name);
+        desk.limit(name, Some(reset), true);
+    }
+    desk.go_to("09:30");
+    for name in ["a", "b", "c"] {
+        desk.command(name, Command::On(Arm { blanket: true, ..Arm::default() }), PERSON);
+    }
+    let kept = Armed { detached: true, priority: 2, message: Some("Go.".to_owned()) };
+    assert_eq!(desk.session("a").armed(), Some(&kept));
+    assert_eq!([desk.sends("b").is_some(), desk.sends("c").is_some()], [false, true]);
+}
+
+#[test]
+fn on_brings_back_a_continuation_that_failed_and_the_prompts_behind_it() {
+    let mut desk = Desk::stopped("");
+    desk.types("a", "then this");
+    desk.resumes("a");
+    desk.fails("a", FailureKind::Auth, None, false);
+    desk.types("a", "on");
+    assert!(desk.resumes("a").starts_with("[auto-continue]"));
+    desk.ends("a", Ending::Healthy);
+    assert_eq!(desk.resumes("a"), "then this");
 }

@@ -1,6 +1,6 @@
 //! chrono writes a time as a harness or a person would, and our parsers, on jiff, read it back.
 
-use auto_continue::core::{FailureKind, Settings, messages, parse};
+use auto_continue::core::{FailureKind, Settings, parse, text};
 use chrono::{DateTime, Datelike, TimeZone as _};
 use chrono_tz::Tz;
 use jiff::Timestamp;
@@ -123,7 +123,7 @@ proptest! {
 
     #[test]
     fn an_excerpt_is_short_and_holds_no_control_character(text in "(\\PC|[\x00-\x1f\x7f-\u{9f}]|\x1b\\[31m){0,40}", most in 1..30_usize) {
-        let excerpt = messages::excerpt(&text, most);
+        let excerpt = text::excerpt(&text, most);
         prop_assert!(excerpt.chars().count() <= most && !excerpt.contains(char::is_control));
     }
 }

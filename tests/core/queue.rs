@@ -3,7 +3,7 @@
 use auto_continue::core::*;
 use rstest::rstest;
 
-use crate::desk::{Desk, at};
+use crate::desk::*;
 
 #[test]
 fn prompts_go_one_at_a_time_by_due_time_then_by_queueing() {
@@ -20,24 +20,109 @@ fn prompts_go_one_at_a_time_by_due_time_then_by_queueing() {
     assert!(desk.cx.now >= at("01:11"), "a typed time has a minute's margin");
 }
 
-#[test]
-fn a_prompt_takes_the_continuations_place_and_on_puts_that_back() {
-    let mut desk = Desk::stopped("");
-    assert!(desk.types("a", "do this instead").contains("takes the pending continuation's place"));
-    assert_eq!(
-        (desk.states("a")[0].clone(), desk.due("a")),
-        (JobState::Cancelled(Cancel::Replaced), at("03:00:15"))
+#[rstest]
+fn a_prompt_after_a_stop_goes_after_the_continuation(#[values("on", "status")] arming: &str) {
+    let mut desk = Desk::new();
+    desk.types("a", arming);
+    desk.writes("a");
+    desk.limit("a", Some("03:00"), true);
+    let reply = desk.types("a", "then this");
+    assert!(
+        reply.ends_with(&format!(
+            "To drop that: /auto-continue cancel {}",
+            desk.session("a").queue().continuation().unwrap().id()
+        )),
+        "{reply}"
     );
-    desk.types("a", "on");
     assert!(desk.resumes("a").starts_with("[auto-continue]"));
     desk.ends("a", Ending::Healthy);
+    assert_eq!(desk.resumes("a"), "then this");
+}
+
+#[test]
+fn with_the_continuation_dropped_a_prompt_still_waits_for_the_reset() {
+    let mut desk = Desk::stopped("");
+    let continuation = desk.id("a");
+    desk.types("a", "do this instead");
+    desk.types("a", &format!("cancel {continuation}"));
+    assert_eq!(desk.due("a"), at("03:00:15"));
     assert_eq!(desk.resumes("a"), "do this instead");
+}
+
+#[test]
+fn a_prompt_on_its_way_gives_way_to_work_that_is_cut_short_meanwhile() {
+    let mut desk = Desk::new();
+    desk.types("a", "queued");
+    assert!(matches!(desk.step("a"), Step::Send(_)));
+    desk.writes("a");
+    desk.fails("a", FailureKind::Transient, None, true);
+    assert!(desk.prompt("a", Author::Person, "queued").block.is_some());
+    assert!(desk.resumes("a").starts_with("[auto-continue]"));
+    desk.ends("a", Ending::Healthy);
+    assert_eq!(desk.resumes("a"), "queued");
+}
+
+#[test]
+fn a_prompt_waits_for_background_agents_and_for_the_users_own_stop_hook() {
+    let mut desk = Desk::new();
+    desk.writes("a");
+    desk.types("a", "next");
+    desk.event("a", Event::Finishing { turn: None, agents: vec!["helper".to_owned()] });
+    assert!(desk.sends("a").is_none() && desk.why("a").contains("background agents"));
+    desk.prompt("a", Author::Machine, "the helper has finished");
+    desk.event("a", Event::Finishing { turn: None, agents: Vec::new() });
+    desk.reach = Reach::Inside(Activity::Busy);
+    assert_eq!(desk.sends("a"), None);
+    desk.reach = Reach::Inside(Activity::Idle);
+    assert!(desk.sends("a").is_some());
+}
+
+#[rstest]
+#[case::a_time_that_has_passed("at 2027-01-03T09:00:00Z run it", "Sun 3 Jan 09:00 has passed.")]
+#[case::an_empty_prompt("at 3pm  ", "The prompt is empty.")]
+#[case::a_nested_command("-- /auto-continue on", "The prompt is itself an auto-continue command.")]
+#[case::an_unknown_id("cancel k3x9", "No job has the id \"k3x9\".")]
+#[case::two_words(
+    "now continue",
+    "No job has the id \"continue\". To send it as it is, put -- and a space before the prompt."
+)]
+#[case::an_unknown_reset("at reset run it", "next reset is not known")]
+#[case::a_day_with_no_time("--daily run it", "needs a time of day")]
+#[case::a_command_that_leaves("-- /clear", "only by typing it there")]
+fn a_mistake_is_named_and_queues_nothing(#[case] line: &str, #[case] cause: &str) {
+    let mut desk = Desk::new();
+    let reply = desk.types("a", line);
+    assert!(
+        reply.contains(cause) && reply.contains("put --") == cause.contains("put --"),
+        "{reply}"
+    );
+    assert_eq!(desk.states("a"), []);
+}
+
+#[test]
+fn a_slash_command_is_queued_only_where_it_can_be_run() {
+    let mut desk = Desk::new();
+    let queued = [("a", "/review"), ("x", "/compact"), ("x", "/review")]
+        .map(|(name, line)| desk.types(name, line).starts_with("Queued"));
+    assert_eq!(queued, [true, true, false]);
+}
+
+#[test]
+fn the_reset_is_known_from_another_sessions_stop_or_from_usage() {
+    let mut desk = Desk::stopped("");
+    desk.types("b", "at reset run it");
+    desk.event(
+        "x",
+        Event::Usage(vec![UsageWindow { minutes: 300, used_percent: 40, resets_at: at("04:00") }]),
+    );
+    desk.types("x", "at reset run it");
+    assert_eq!([desk.due("b"), desk.due("x")], [at("03:00:15"), at("04:00:15")]);
 }
 
 #[test]
 fn a_timed_prompt_leaves_the_continuation_alone() {
     let mut desk = Desk::stopped("");
-    assert!(!desk.types("a", "at 9am later").contains("place"));
+    desk.types("a", "at 9am later");
     assert_eq!(desk.states("a"), [JobState::Scheduled, JobState::Scheduled]);
 }
 
@@ -48,8 +133,8 @@ fn an_unarmed_queue_continues_its_work_before_the_next_prompt() {
     desk.types("a", "second");
     desk.resumes("a");
     desk.limit("a", Some("03:00"), true);
-    assert!(!desk.types("a", "third").contains("place"));
-    assert_eq!(desk.session("a").continuation().unwrap().part, 2);
+    desk.types("a", "third");
+    assert_eq!(desk.session("a").queue().continuation().unwrap().part(), 2);
     assert!(desk.resumes("a").starts_with("[auto-continue]"));
     desk.ends("a", Ending::Healthy);
     assert_eq!(desk.resumes("a"), "second");
@@ -69,7 +154,7 @@ fn the_users_own_turn_is_continued_if_prompts_are_waiting_on_it(
 #[rstest]
 #[case::a_failure(|desk: &mut Desk| desk.fails("a", FailureKind::Auth, None, false))]
 #[case::an_interruption(|desk: &mut Desk| desk.ends("a", Ending::Interrupted))]
-#[case::a_cancel(|desk: &mut Desk| { let running = desk.session("a").jobs[0].id.clone(); desk.types("a", &format!("cancel {running}")); desk.ends("a", Ending::Healthy) })]
+#[case::a_cancel(|desk: &mut Desk| { let running = desk.session("a").queue().jobs()[0].id().clone(); desk.types("a", &format!("cancel {running}")); desk.ends("a", Ending::Healthy) })]
 #[case::a_close(|desk: &mut Desk| drop(desk.event("a", Event::Closed(Leaving::Exit))))]
 fn the_prompts_behind_a_broken_job_are_held(#[case] breaks: fn(&mut Desk)) {
     let mut desk = Desk::new();
@@ -87,7 +172,7 @@ fn the_prompts_behind_a_broken_job_are_held(#[case] breaks: fn(&mut Desk)) {
 }
 
 #[test]
-fn a_held_prompt_keeps_its_place_but_not_against_one_queued_since() {
+fn no_prompt_goes_while_one_before_it_is_held() {
     let mut desk = Desk::new();
     desk.types("a", "first");
     let first = desk.id("a");
@@ -95,10 +180,25 @@ fn a_held_prompt_keeps_its_place_but_not_against_one_queued_since() {
     desk.types("a", &format!("hold {}", &first.as_str()[..4].to_uppercase()));
     assert_eq!(desk.states("a")[1], JobState::Held(Hold::Behind(first.clone())));
     desk.types("a", "third");
-    assert_eq!(desk.resumes("a"), "third");
-    desk.ends("a", Ending::Healthy);
+    assert_eq!(desk.sends("a"), None);
     desk.types("a", &format!("cancel {first}"));
     assert_eq!(desk.resumes("a"), "second");
+}
+
+#[test]
+fn a_prompt_that_may_have_run_stays_held_whatever_happens_before_it() {
+    let mut desk = Desk::new();
+    desk.types("a", "migrate");
+    desk.event("a", Event::Closed(Leaving::Exit));
+    desk.resumes("a");
+    desk.event("a", Event::Opened { by_user: true });
+    desk.ends("a", Ending::Interrupted);
+    desk.stop_armed("a");
+    desk.resumes("a");
+    desk.fails("a", FailureKind::Auth, None, true);
+    desk.types("a", "on");
+    assert!(desk.resumes("a").starts_with("[auto-continue]"));
+    assert_eq!(desk.states("a")[0], JobState::Held(Hold::Opened));
 }
 
 #[test]
@@ -108,7 +208,7 @@ fn prompts_outlive_the_session_and_off() {
     assert!(desk.types("a", "off").contains("Queued prompts will still be sent"));
     desk.event("a", Event::Closed(Leaving::Exit));
     assert_eq!(desk.resumes("a"), "later");
-    assert!(desk.session("a").run.is_some());
+    assert!(desk.session("a").queue().run().is_some());
 }
 
 #[test]
@@ -116,13 +216,8 @@ fn an_event_that_comes_twice_queues_once() {
     let mut desk = Desk::new();
     desk.session("a");
     for origin in ["1", "1", "2"] {
-        desk.world.obey_typed(
-            &crate::desk::key("a"),
-            "again",
-            Some(origin.to_owned()),
-            false,
-            &desk.cx,
-        );
+        let (command, turn) = (Command::Queue(desk.request("again")), Some(origin.to_owned()));
+        desk.input(Input::Command { key: key("a"), command, turn, caller: PERSON });
     }
     assert_eq!(desk.states("a").len(), 2);
 }
@@ -130,11 +225,12 @@ fn an_event_that_comes_twice_queues_once() {
 #[test]
 fn the_thousand_and_first_job_is_refused() {
     let mut desk = Desk::new();
-    for _ in 0..1000 {
+    desk.world.load_job_count(998);
+    for _ in 0..2 {
         desk.types("a", "at 9am more");
     }
     assert!(desk.types("b", "one more").starts_with("1000 jobs are pending"));
-    assert_eq!(desk.world.jobs().count(), 1000);
+    assert_eq!(desk.world.jobs().count(), 2);
 }
 
 #[test]

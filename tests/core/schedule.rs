@@ -2,7 +2,7 @@
 
 use auto_continue::core::*;
 
-use crate::desk::{Desk, at, key, span};
+use crate::desk::*;
 
 const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
 
@@ -45,7 +45,7 @@ fn another_account_has_slots_of_its_own() {
 #[test]
 fn priority_goes_first_until_another_has_waited_an_hour() {
     let mut desk = five_stopped("max_parallel = 1");
-    desk.session("d").arming = Arming::On(Armed { priority: 1, ..Armed::default() });
+    desk.command("d", Command::On(Arm { priority: Some(1), ..Arm::default() }), PERSON);
     assert_eq!(round(&mut desk), ["d"]);
     for _ in 0..16 {
         desk.pass("4m");
@@ -67,28 +67,26 @@ fn a_stopped_resumer_does_not_keep_its_place_for_long() {
 #[test]
 fn those_on_the_same_limit_move_with_a_refused_probe() {
     let mut desk = five_stopped("");
-    desk.types("other", "on");
-    desk.writes("other");
-    desk.limit("other", Some("03:30"), true);
+    desk.types("later", "on");
+    desk.writes("later");
+    let reset = Some(Moment::exact(at("03:30")));
+    desk.fails_with("later", Failure { reset, ..desk.limit_on(Some("opus")) }, true);
     assert_eq!(round(&mut desk), ["a"]);
     desk.limit("a", Some("05:00"), false);
     assert_eq!(NAMES.map(|name| desk.due(name)), [at("05:00:15"); 5]);
-    assert_eq!(desk.due("other"), at("03:30:15"));
+    assert_eq!(desk.due("later"), at("03:30:15"));
 }
 
 fn warm_up(desk: &mut Desk, daily: bool) {
-    desk.session("warmup").closed = Some(at("00:00"));
-    let caller = Caller { command: "ac", is_person: true };
-    desk.world
-        .warm_up(&key("warmup"), Moment::rough(at("06:00")), daily, caller, &desk.cx)
-        .unwrap();
+    let (settings, at) = (Box::default(), Moment::rough(at("06:00")));
+    desk.input(Input::Warmup { key: key("warmup"), settings, at, daily, caller: PERSON });
 }
 
 #[test]
 fn a_daily_warmup_is_one_job_that_keeps_its_last_result() {
     let mut desk = Desk::new();
     warm_up(&mut desk, true);
-    assert_eq!(desk.resumes("warmup"), messages::WARMUP_PROMPT);
+    assert_eq!(desk.resumes("warmup"), continuation::WARMUP_PROMPT);
     desk.ends("warmup", Ending::Healthy);
     assert_eq!(
         (desk.due("warmup"), desk.why("warmup").as_str()),
@@ -124,7 +122,7 @@ fn the_latest_report_of_a_usage_window_stands() {
     account.learn(&window(12, "05:00"), at("01:00"));
     account.learn(&window(100, "04:59"), at("02:00"));
     account.learn(&window(50, "05:00"), at("01:30"));
-    assert_eq!(account.windows, window(100, "04:59"));
+    assert!(account.open_windows(at("02:00")).eq(&window(100, "04:59")));
 }
 
 #[test]

@@ -3,11 +3,11 @@
 use auto_continue::core::*;
 use rstest::rstest;
 
-use crate::desk::{Desk, at, key, span};
+use crate::desk::*;
 
-fn order(step: Step) -> Order {
-    let Step::Send(order) = step else { panic!("{step:?} is no send") };
-    order
+fn request(step: Step) -> SendRequest {
+    let Step::Send(request) = step else { panic!("{step:?} is no send") };
+    request
 }
 
 #[test]
@@ -22,8 +22,8 @@ fn a_vanished_session_is_held_until_the_user_reopens_it() {
     desk.event("a", Event::Opened { by_user: false });
     assert_eq!(desk.states("a"), [JobState::Held(Hold::Vanished)]);
     desk.event("a", Event::Opened { by_user: true });
-    desk.reach = Reach::Inside { idle: true };
-    assert!(!order(desk.step("a")).headless);
+    desk.reach = Reach::Inside(Activity::Idle);
+    assert!(!request(desk.step("a")).headless);
 }
 
 #[rstest]
@@ -39,13 +39,11 @@ fn a_closed_session_goes_headless_if_the_user_said_so(
     desk.types("a", before);
     desk.event("a", Event::Closed(leaving));
     if let Some(command) = after {
-        desk.world
-            .obey(&key("a"), command, Caller { command: "ac", is_person: true }, &desk.cx)
-            .unwrap();
+        desk.command("a", command, PERSON);
     }
     for _ in 0..2 {
         desk.resumes("a");
-        assert!(desk.session("a").run.is_some() && !desk.session("a").is_open());
+        assert!(desk.session("a").queue().run().is_some() && !desk.session("a").is_open());
         desk.limit("a", Some("08:00"), true);
     }
 }
@@ -59,7 +57,7 @@ fn opening_a_session_ends_our_run_and_holds_its_job() {
     desk.event("a", Event::Opened { by_user: true });
     assert_eq!(
         (desk.step("a"), desk.states("a")),
-        (Step::Terminate(7), vec![JobState::Held(Hold::Opened)])
+        (Step::Terminate, vec![JobState::Held(Hold::Opened)])
     );
     desk.fails("a", FailureKind::Other, None, false);
     assert_eq!(
@@ -76,7 +74,7 @@ fn with_no_way_in_a_job_is_held_until_the_session_closes() {
     assert_eq!(desk.sends("a"), None);
     assert!(desk.why("a").contains("no way into an open session"));
     desk.reach = Reach::Closed;
-    assert!(order(desk.step("a")).headless);
+    assert!(request(desk.step("a")).headless);
 }
 
 #[test]
@@ -87,61 +85,27 @@ fn now_is_never_a_second_process_on_a_session_that_can_be_reached() {
     assert_eq!(desk.sends("a"), None);
     desk.reach = Reach::Sealed;
     desk.types("a", "now");
-    assert!(order(desk.step("a")).headless);
+    assert!(request(desk.step("a")).headless);
 }
 
 #[test]
-fn arming_in_a_mode_that_asks_says_so() {
+fn arming_in_a_mode_that_asks_says_so_once() {
     let mut desk = Desk::new();
-    desk.session("a").setup.profile.asks = Some(true);
+    desk.set_up("a", |it| it.profile.asks = Some(true));
     assert!(desk.types("a", "on").contains("may wait for your approval"));
-}
-
-#[test]
-fn the_harness_may_continue_only_a_stop_that_has_reset_and_is_unclaimed() {
-    let mut desk = Desk::stopped("");
-    assert!(!desk.own_continuation("a"), "it has not reset");
-    desk.resumes("a");
-    desk.ends("a", Ending::Healthy);
-    assert!(!desk.own_continuation("a"), "the claim outlives the turn");
-
-    let mut desk = Desk::stopped("");
-    desk.go_to("03:00:05");
-    assert!(desk.own_continuation("a"));
-    desk.go_to("03:01");
-    assert_eq!(
-        (desk.sends("a"), desk.states("a")),
-        (None, vec![JobState::Running { approval: None }])
-    );
-
-    let mut desk = Desk::stopped("");
-    desk.types("a", "hold");
-    desk.go_to("03:01");
-    assert!(!desk.own_continuation("a"), "it is held");
-}
-
-#[test]
-fn a_retry_of_the_harnesss_own_is_left_to_it_and_counts() {
-    let mut desk = Desk::new();
-    desk.types("x", "on");
-    desk.writes("x");
-    desk.event("x", Event::Retrying(desk.failure(FailureKind::UsageLimit, Some(at("03:00")))));
-    desk.go_to("03:01");
-    assert_eq!(desk.sends("x"), None);
-    desk.ends("x", Ending::Healthy);
-    assert_eq!((desk.states("x"), desk.session("x").streak), (vec![JobState::Done], 1));
+    assert!(!desk.types("a", "work").contains("approval"));
 }
 
 #[test]
 fn with_no_receipt_a_job_is_withdrawn_held_and_blocked_if_it_turns_up() {
     let mut desk = Desk::new();
     desk.types("a", "work");
-    let job = order(desk.step("a")).job;
+    let job = request(desk.step("a")).job;
     desk.pass("59s");
-    assert!(matches!(desk.step("a"), Step::Wait(_)));
+    assert!(matches!(desk.step("a"), Step::Wait { .. }));
     desk.pass("1s");
-    let sight = desk.sight("a");
-    assert_eq!(desk.world.next_step(&key("a"), &sight, &desk.cx), Step::Withdraw(job));
+    let snapshot = desk.snapshot("a");
+    assert_eq!(desk.wake("a", snapshot), Step::Withdraw(job));
     assert!(desk.prompt("a", Author::Person, "work\n").block.is_some());
     assert_eq!(desk.states("a"), [JobState::Held(Hold::NoReceipt)]);
     assert_eq!(desk.writes("a").block, None, "the same words from the user pass");
@@ -169,13 +133,18 @@ fn after_a_crash_the_transcript_decides(
     desk.step("a");
     desk.pass("1m");
     let prompt = Some((desk.cx.now, Author::Machine, "work".to_owned()));
-    let record = Some(Record { prompt, ending, active_at: desk.cx.now, ..Record::default() });
-    let step = desk.world.next_step(
-        &key("a"),
-        &Sight { record, reach: Reach::Closed, run: RunSight::Absent },
-        &desk.cx,
-    );
-    assert_eq!((step, desk.states("a")), (Step::Exit, vec![expected]));
+    let tail = Some(TranscriptTail {
+        prompt,
+        ending,
+        active_at: desk.cx.now,
+        ..TranscriptTail::default()
+    });
+    let snapshot = SessionSnapshot { tail, run_active_at: None, ..desk.snapshot("a") };
+    for _ in 0..2 {
+        desk.wake("a", snapshot.clone());
+    }
+    assert_eq!((desk.step("a"), desk.states("a")), (Step::Exit, vec![expected]));
+    assert!(desk.session("a").live_turn().is_none(), "a turn that never ends would stop the queue");
 }
 
 #[test]
@@ -184,7 +153,7 @@ fn an_ending_that_fires_no_hook_is_seen_at_the_next_wake() {
     desk.types("a", "work");
     desk.resumes("a");
     desk.pass("10s");
-    desk.reach = Reach::Inside { idle: true };
+    desk.reach = Reach::Inside(Activity::Idle);
     desk.step("a");
     assert_eq!(desk.states("a"), [JobState::Cancelled(Cancel::Interrupted)]);
 }
@@ -195,9 +164,9 @@ fn a_silent_headless_run_is_ended() {
     desk.types("a", "work");
     desk.event("a", Event::Closed(Leaving::Exit));
     desk.resumes("a");
-    let sight = desk.sight("a");
+    let snapshot = desk.snapshot("a");
     desk.pass("61m");
-    assert_eq!(desk.world.next_step(&key("a"), &sight, &desk.cx), Step::Terminate(7));
+    assert_eq!(desk.wake("a", snapshot), Step::Terminate);
     assert_eq!(desk.states("a"), [JobState::Held(Hold::Silent)]);
 }
 
@@ -207,8 +176,7 @@ fn a_late_reset_uses_up_the_retries_and_not_the_cap() {
     for back_off in ["1m", "5m", "20m"] {
         desk.resumes("a");
         desk.limit("a", Some("03:00"), false);
-        assert_eq!((desk.wait("a"), desk.session("a").streak), (span(back_off), 0));
-        assert!(!desk.own_continuation("a"), "it is put off");
+        assert_eq!((desk.wait("a"), desk.session("a").streak()), (span(back_off), 0));
     }
     desk.resumes("a");
     desk.limit("a", Some("03:00"), false);
@@ -221,8 +189,8 @@ fn a_late_reset_read_from_text_is_not_taken_for_tomorrows() {
     desk.go_to("03:10");
     desk.sends("a");
     let failure =
-        parse::failure("You've hit your limit · resets 3am", desk.cx.now, &(desk.cx.zone)());
-    desk.ends("a", Ending::Failed { failure, worked: false });
+        parse::failure("You've hit your limit · resets 3am", desk.cx.now, &desk.cx.zone());
+    desk.ends("a", Ending::Failed { failure, worked: Some(false) });
     assert_eq!(desk.wait("a"), span("1m"));
 }
 
@@ -255,24 +223,12 @@ fn overload_is_continued_after_a_back_off_and_billing_is_not() {
 #[test]
 fn a_wait_follows_the_wall_clock_when_it_jumps_either_way() {
     let mut desk = Desk::stopped("");
-    assert_eq!(desk.step("a"), Step::Wait(span("30s")));
+    let until_the_reset = Step::Wait { until: Some(at("03:00:15")), poll: None };
+    assert_eq!(desk.step("a"), until_the_reset);
     desk.cx.now = at("01:00") - span("72h");
-    assert_eq!(desk.step("a"), Step::Wait(span("30s")));
+    assert_eq!(desk.step("a"), until_the_reset);
     desk.go_to("03:05");
     assert!(desk.sends("a").is_some());
-}
-
-#[test]
-fn the_machine_stays_awake_only_for_a_job_within_eight_hours() {
-    let awake = |settings, line| {
-        let mut desk = Desk::with(settings);
-        desk.types("a", line);
-        desk.world.should_stay_awake(&key("a"), &desk.cx)
-    };
-    assert_eq!(
-        [awake("", "at +7h go"), awake("", "at +9h go"), awake("keep_awake = false", "go")],
-        [true, false, false]
-    );
 }
 
 #[test]
@@ -280,7 +236,7 @@ fn a_window_that_seems_to_have_gone_gets_one_minute_to_prove_it() {
     let mut desk = Desk::stopped("");
     desk.go_to("03:01");
     for expected in ["70s", "0s"] {
-        desk.world.hear(&key("a"), Delivery::Surveyed { worktree: None, window: false }, &desk.cx);
+        desk.delivers("a", Delivery::Surveyed { worktree: None, window: false });
         assert_eq!(desk.wait("a"), span(expected));
         desk.pass(expected);
     }
@@ -292,30 +248,37 @@ fn a_prompt_that_did_some_work_is_not_sent_again_though_its_error_line_is_late()
     let mut desk = Desk::new();
     desk.types("a", "migrate");
     desk.resumes("a");
-    let record = Some(Record {
+    let tail = Some(TranscriptTail {
         turn: Some("1".into()),
-        worked: true,
+        progress: Progress::Answered,
         active_at: desk.cx.now,
-        ..Record::default()
+        ..TranscriptTail::default()
     });
     let failure = desk.failure(FailureKind::UsageLimit, Some(at("03:00")));
     desk.event("a", Event::Failing { turn: None, failure, ends_turn: true });
     desk.pass("3s");
-    let sight = Sight { record, ..desk.sight("a") };
-    desk.world.look(&key("a"), &sight, &desk.cx);
+    let snapshot = SessionSnapshot { tail, ..desk.snapshot("a") };
+    desk.wake("a", snapshot);
     assert!(desk.resumes("a").starts_with("[auto-continue]"));
 }
 
 #[test]
-fn a_headless_run_that_waits_out_a_limit_is_not_silent() {
+fn a_job_that_ran_while_no_hook_fired_is_not_left_to_be_released() {
     let mut desk = Desk::new();
-    desk.types("x", "work");
-    desk.event("x", Event::Closed(Leaving::Vanished));
-    desk.resumes("x");
-    let sight = desk.sight("x");
-    desk.event("x", Event::Retrying(desk.failure(FailureKind::UsageLimit, Some(at("20:00")))));
-    desk.go_to("19:00");
-    desk.world.next_step(&key("x"), &sight, &desk.cx);
-    desk.ends("x", Ending::Healthy);
-    assert_eq!(desk.states("x"), [JobState::Done]);
+    desk.types("a", "work");
+    desk.step("a");
+    desk.pass("2m");
+    desk.step("a");
+    assert_eq!(desk.states("a"), [JobState::Held(Hold::NoReceipt)]);
+    let prompt = Some((desk.cx.now, Author::Person, "work".to_owned()));
+    let tail = TranscriptTail {
+        prompt,
+        active_at: desk.cx.now,
+        progress: Progress::Acted,
+        ending: Some(Ending::Healthy),
+        ..TranscriptTail::default()
+    };
+    desk.pass("1m");
+    desk.reads("a", tail);
+    assert_eq!(desk.states("a"), [JobState::Done]);
 }

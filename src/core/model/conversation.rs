@@ -73,7 +73,7 @@ pub enum Ancestry {
     Fresh,
     /// A copy of another conversation, whose id not every harness gives.
     Fork(Option<String>),
-    /// It was transferred, and has been through these harnesses.
+    /// It was transferred, has been through these harnesses, and no person has written in it yet.
     Transferred(Vec<Harness>),
 }
 

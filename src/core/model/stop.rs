@@ -297,6 +297,10 @@ impl Stop {
 
     /// Follows a clock that was set back. A reset that the provider named stays where it is.
     pub fn move_back(&mut self, by: SignedDuration) {
+        // A wait that looks long only because of the jump needs no new consent.
+        if !self.is_far() {
+            self.accepted_at.get_or_insert(self.at - by);
+        }
         self.at -= by;
         let timing = &mut self.refusal.timing;
         if timing.reset().is_none_or(|reset| reset.at != timing.lifts_at) {

@@ -73,8 +73,7 @@ fn free_prompts_behind_old_continuations(session: &mut Session, cx: &Context) {
 
 pub fn turn_off(session: &mut Session, cx: &Context) -> Reply {
     let cancelled = session.queue().continuation().is_some() || session.harness_will_continue();
-    session.edit_conversation(|it| it.set_arming(Arming::Off));
-    stops::decline(session, Cancel::Off, cx);
+    stops::disarm(session, Cancel::Off, cx);
     if let Some(job) = session.queue_mut().in_flight_mut() {
         job.set_after_limit(AfterLimit::Stop);
     }

@@ -2,8 +2,8 @@
 
 use super::effect::{Effect, Reply};
 use super::{
-    actions, arming, editing, endings, fallback, native, presence, prompts, queueing, reconcile,
-    sending, shared_limits, steps, stops, transfer, warmup,
+    actions, arming, editing, endings, fallback, hand_off, native, presence, prompts, queueing,
+    reconcile, sending, shared_limits, steps, stops, transfer, warmup,
 };
 use crate::core::{
     Ancestry, Caller, Cancel, Command, Context, Conversation, Event, Input, Session, SessionKey,
@@ -91,7 +91,11 @@ fn observe(state: &mut State, key: &SessionKey, event: Event, cx: &Context) -> E
         }
         Event::ModelChosen(model) => fallback::model_chosen(session, model, cx),
         Event::NativeContinuation => return Effect::block(native::screen(state, key, cx)),
-        Event::NativeRetry(failure) => native::retry_announced(session, &failure, cx),
+        Event::NativeRetry(failure) => {
+            native::retry_announced(session, &failure, cx);
+            transfer::turn_back_if_unanswered(state, key, &failure.message, cx);
+            hand_off::turn_cut_short(state, key, cx);
+        }
         Event::NativeWaitCancelled => native::cancelled_by_user(session, cx),
         Event::NativeWaitLost => native::lost(session),
     }

@@ -24,6 +24,13 @@ pub fn edit(
             if job.is_sent() { "being sent" } else { job.state().into() }
         ));
     }
+    // The old copy is known by its text, and could no longer be blocked.
+    if job.has_parked_copy() && matches!(edit, Edit::Open | Edit::Text(_)) {
+        return Err(format!(
+            "{} may still have a copy of {id}. Cancel the job, and queue the new text.",
+            key.harness.label()
+        ));
+    }
     let hold = job.hold().cloned();
     let mut effect = Effect::reply(Reply::Job(id.clone()), caller);
     let due = match &edit {

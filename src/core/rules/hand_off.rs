@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::effect::Notice;
 use crate::core::{
     Ancestry, Context, Due, HandOff, Host, Job, JobKind, Origin, Progress, Session, SessionKey,
-    State, Stop, minutes, seconds,
+    State, Stop, Turn, minutes, seconds,
 };
 
 /// How long a hold outlasts a turn that only talked. Another hook may still send the model back to
@@ -64,6 +64,7 @@ pub fn show_native_continuation(session: &mut Session, cx: &Context) {
 pub fn is_undecided(session: &Session) -> bool {
     let has_work = |stop: &Stop| {
         stop.is_open()
+            || stop.is_capped()
             || session.queue().waiting().iter().any(|job| session.stop_before(job).is_some())
     };
     let is_resuming = session.queue().in_flight().is_some();
@@ -131,6 +132,17 @@ pub fn turn_showed(
             Progress::Unanswered => HandOff::Lifted(key.clone()),
             _ => HandOff::Lifting(key.clone(), cx.now),
         });
+    }
+}
+
+/// A limit or a close has cut the latest turn in session `key` short. If it is a person's and was
+/// answered, it might have gone on to edit, so it keeps its holds.
+pub fn turn_cut_short(state: &mut State, key: &SessionKey, cx: &Context) {
+    let turn =
+        state.session(key).and_then(Session::turn).filter(|it| it.origin() == Origin::Person);
+    if let Some(was_answered) = turn.map(Turn::was_answered) {
+        let shown = if was_answered { Progress::Acted } else { Progress::Unanswered };
+        turn_showed(state, key, shown, true, cx);
     }
 }
 

@@ -45,8 +45,12 @@ fn evidence_against(session: &Session, cx: &Context) -> Option<NativeBlock> {
         ContinuationStatus::TakenUp => guarded.then_some(NativeBlock::MovedOn),
         ContinuationStatus::Open
         | ContinuationStatus::Orphaned
-        | ContinuationStatus::Superseded
-        | ContinuationStatus::Failed => None,
+        | ContinuationStatus::Superseded => None,
+        ContinuationStatus::Failed => {
+            let did_some_work =
+                session.turn().is_some_and(|it| it.job().is_some() && it.was_answered());
+            did_some_work.then_some(NativeBlock::AlreadyContinued)
+        }
     }
 }
 
@@ -94,8 +98,19 @@ pub fn retry_announced(session: &mut Session, failure: &Failure, cx: &Context) {
     if !session.turn_is_stopped() {
         stops::uncount_if_refused(session);
     }
+    // A fallback model that is limited too is not worth waiting for.
+    let is_refused = session.turn().is_some_and(|turn| !turn.was_answered());
+    if let Some(job) = session.running_job().filter(|it| is_refused && it.fallback().is_some()) {
+        let id = job.id().clone();
+
+        fallback::turn_back(session, &id, &failure.message, cx);
+        tell(session, NativeEvent::RetryAnnounced);
+        return tell(session, NativeEvent::Unwanted);
+    }
+
     // A headless run stays its job's until the process exits. In a window, the job's prompt is in
     // the conversation, and what is left is a continuation, whoever makes it.
+
     let in_window = session.queue().run().is_none();
     let job = session.running_job().filter(|_| in_window).cloned();
     if let Some(job) = &job {

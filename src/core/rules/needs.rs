@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use super::schedule::{self, Rank};
 use super::{hand_off, transfer};
 use crate::core::{
-    Author, Command, Context, Delivery, Event, Input, JobKind, Origin, Session, SessionKey, State,
-    Target, TranscriptTail, Turn, Worktree,
+    Author, Command, Context, Delivery, Event, HandOff, Input, JobKind, Origin, Session,
+    SessionKey, State, Target, TranscriptTail, Turn, Worktree,
 };
 
 /// Sessions that must be loaded before an input is applied.
@@ -63,6 +63,7 @@ impl Session {
     /// Whether [`Need::Stopped`] includes it.
     pub fn awaits_hand_off(&self) -> bool {
         hand_off::is_undecided(self)
+            || self.stop().is_some_and(|stop| matches!(stop.hand_off(), HandOff::Tentative(_)))
     }
 
     /// Whether its next job waits for nothing but its turn among the account's.
@@ -102,10 +103,16 @@ pub fn needs(state: &State, input: &Input, cx: &Context) -> Vec<Need> {
     let Some(session) = input.key().and_then(|key| state.session(key)) else { return needs };
     let worktree = || session.settings().worktree.clone();
     let may_hand_off = match input {
-        Input::Event(_, Event::Prompt(prompt)) => prompt.author == Author::Person,
+        Input::Event(_, Event::Prompt(prompt)) => {
+            prompt.author == Author::Person || shows_a_person_at_work(session, None)
+        }
         Input::Event(
             _,
-            Event::Progress(_) | Event::Finishing { .. } | Event::Ended { .. } | Event::Closed(_),
+            Event::Progress(_)
+            | Event::Finishing { .. }
+            | Event::Ended { .. }
+            | Event::NativeRetry(_)
+            | Event::Closed(_),
         ) => session.turn().is_some_and(|turn| turn.origin() == Origin::Person),
         Input::Transcript(_, tail) => shows_a_person_at_work(session, Some(tail)),
         Input::Reconcile(_, snapshot) | Input::Wake(_, snapshot) => {

@@ -2,8 +2,8 @@
 
 use super::{endings, hand_off, native, stops};
 use crate::core::{
-    Cancel, Context, ContinuationStatus, End, Ending, Hold, JobState, Leaving, Origin, Progress,
-    Session, SessionKey, State, TurnState,
+    Cancel, Context, ContinuationStatus, End, Ending, Hold, JobState, Leaving, Session, SessionKey,
+    State, TurnState,
 };
 
 /// Some sign has shown that a harness holds the session.
@@ -38,12 +38,8 @@ pub fn close(state: &mut State, key: &SessionKey, leaving: Leaving, cx: &Context
         Some(turn) if *turn.state() == TurnState::Finishing => {
             endings::end_turn(state, key, None, Ending::Healthy, cx)
         }
-        // What that turn would have gone on to do cannot be told.
-        Some(turn) if turn.origin() == Origin::Person => {
-            let shown = if turn.was_answered() { Progress::Acted } else { Progress::Unanswered };
-            hand_off::turn_showed(state, key, shown, true, cx);
-        }
-        _ => {}
+        Some(_) => hand_off::turn_cut_short(state, key, cx),
+        None => {}
     }
     let Some(session) = state.session_mut(key) else { return };
     session.edit_conversation(|it| it.close(cx.now));
@@ -51,10 +47,11 @@ pub fn close(state: &mut State, key: &SessionKey, leaving: Leaving, cx: &Context
         abandon_flight(session, cx);
     }
     native::lost(session);
-    let status = stops::open_status(session);
-    if let Some(it) =
-        session.stop_mut().filter(|stop| stop.is_open() && status == ContinuationStatus::Orphaned)
-    {
+    let (status, has_continuation) =
+        (stops::open_status(session), session.queue().continuation().is_some());
+    if let Some(it) = session.stop_mut().filter(|stop| {
+        (stop.is_open() || has_continuation) && status == ContinuationStatus::Orphaned
+    }) {
         it.set_status(status);
     }
     if leaving == Leaving::Switch || leaving == Leaving::Exit && !session.may_go_headless() {

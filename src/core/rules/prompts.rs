@@ -6,8 +6,8 @@ use super::effect::{Block, Effect, Notice};
 use super::{endings, hand_off, native, presence, stops, transfer};
 use crate::core::continuation::{MARKER, can_go_on};
 use crate::core::{
-    Author, Cancel, Context, ContinuationStatus, Ending, Hold, Job, JobId, Origin, Prompt, Session,
-    SessionKey, State, Stop, Turn, TurnId, minutes, prompt_digest,
+    Ancestry, Author, Cancel, Context, ContinuationStatus, Ending, Hold, Job, JobId, Origin,
+    Prompt, Session, SessionKey, State, Turn, TurnId, minutes, prompt_digest,
 };
 
 pub fn admit(state: &mut State, key: &SessionKey, prompt: &Prompt, cx: &Context) -> Effect {
@@ -20,14 +20,20 @@ pub fn admit(state: &mut State, key: &SessionKey, prompt: &Prompt, cx: &Context)
     let job = echoed_job(session, prompt);
     let origin = origin_of(session, prompt);
 
-    // A notice may be a background agent's, and so belongs to the turn that waits for those.
     let joins =
         session.live_turn().is_some_and(|turn| turn.id().is_some() && *turn.id() == prompt.turn);
+    let overtaken = session
+        .live_turn()
+        .filter(|turn| turn.origin() == Origin::Person && turn.is_winding_down() && !joins)
+        .map(Turn::progress);
+    // A notice may be a background agent's, and so belongs to the turn that waits for those.
     if session.live_turn().is_some_and(Turn::is_winding_down)
         && (job.is_some() || origin != Origin::Notice)
         && !joins
     {
         endings::end_turn(state, key, None, Ending::Healthy, cx);
+    } else if let Some(progress) = overtaken {
+        hand_off::turn_showed(state, key, progress, true, cx);
     }
     let block = match job {
         _ if origin == Origin::Native => native::screen(state, key, cx),
@@ -73,12 +79,13 @@ pub fn echoed_job(session: &Session, prompt: &Prompt) -> Option<JobId> {
     if let Author::Job(id) = &prompt.author {
         return Some(id.clone());
     }
-    // Continuations read alike, so their copies cannot be counted apart. Nobody types one.
-    let may_return = |job: &Job| {
-        job.has_parked_copy() || job.is_continuation() && prompt.text.starts_with(MARKER)
+    // Nobody types a continuation. Its copies cannot be counted apart, as continuations read alike,
+    // and one that was sent again may have been reworded.
+    let is_copy = |job: &&Job| match job.is_continuation() && prompt.text.starts_with(MARKER) {
+        true => job.has_parked_copy() || is_text_of(job, prompt),
+        false => job.has_parked_copy() && is_text_of(job, prompt),
     };
-    let copies =
-        session.queue().jobs().iter().filter(|job| may_return(job) && is_text_of(job, prompt));
+    let copies = session.queue().jobs().iter().filter(is_copy);
     copies.max_by_key(|job| job.is_sent()).map(|job| job.id().clone())
 }
 
@@ -100,14 +107,10 @@ fn receive(session: &mut Session, id: &JobId, turn: &TurnId, cx: &Context) -> Re
     let withheld = Block::Withheld(session.key().clone(), id.clone());
     let parked_since =
         session.queue().job(id).map_or(cx.now, |job| session.free_since(job, cx.now));
-    let interrupted_at = session.queue().continuation().and(session.stop()).map(Stop::at);
+
     let Some(job) = session.job_mut(id) else { return Err(withheld) };
     job.unpark();
-    // A turn that began ahead of it has been cut short, and that work comes first.
-    if job.is_sent() && interrupted_at > Some(job.since()) {
-        job.forgive_attempt();
-        job.requeue(None, cx.now);
-    }
+
     if job.is_sent() && cx.elapsed(parked_since, minutes(30)) {
         job.put_on_hold(Hold::NoReceipt, cx.now);
     }
@@ -177,6 +180,9 @@ pub fn take_message(
             session.edit_conversation(|it| {
                 it.set_streak(0);
                 it.set_detour(None);
+                if let Ancestry::Transferred(_) = it.ancestry() {
+                    it.set_ancestry(Ancestry::Fresh);
+                }
                 it.forget_stalled_agents(|_| true);
             });
         }

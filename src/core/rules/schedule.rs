@@ -147,9 +147,9 @@ fn account_wait(state: &State, session: &Session, job: &Job, cx: &Context) -> Op
         }
     }
 
-    let own_rank = rank(session, job, cx.now);
+    let own_rank = rank(state, session, job, cx.now);
     let ranks_higher = |other: &&Session| {
-        other.queue().head().is_some_and(|it| rank(other, it, cx.now) < own_rank)
+        other.queue().head().is_some_and(|it| rank(state, other, it, cx.now) < own_rank)
     };
     let ahead =
         others.filter(ranks_higher).filter(|other| is_in_line(state, other, cx)).take(free).count();
@@ -166,11 +166,24 @@ fn head_start_ends(session: &Session, job: &Job, cx: &Context) -> Timestamp {
     job.since() + seconds(if job.is_sent() || session.queue().run().is_some() { 15 } else { 4 })
 }
 
-fn rank<'a>(session: &Session, job: &'a Job, now: Timestamp) -> (bool, Rank, &'a JobId) {
+fn rank<'a>(
+    state: &State,
+    session: &Session,
+    job: &'a Job,
+    now: Timestamp,
+) -> (bool, Rank, &'a JobId) {
     let priority = session.armed().map_or(0, |armed| armed.priority);
     let is_urgent =
         job.is_forced() || matches!(job.kind(), JobKind::Transfer { automatic: true, .. });
-    (!is_urgent, rank_of(priority, job.asked(), session.earliest(job), now), job.id())
+    // A job for a new session has no stop of its own, but was not due while a limit lasted either.
+    let earliest = session.earliest(job);
+    let limit = session
+        .conversation()
+        .is_none()
+        .then(|| shared_limits::limit_ahead(state, session, earliest))
+        .flatten();
+    let due = limit.map_or(earliest, |limit| limit.timing.ready_at);
+    (!is_urgent, rank_of(priority, job.asked(), due, now), job.id())
 }
 
 /// Lower goes first.

@@ -2,9 +2,9 @@
 
 use super::timing::{self, Earlier};
 use crate::core::{
-    AfterLimit, CAP, Cancel, Context, ContinuationStatus, DetourStage, Due, Failure, Hold, Host,
-    Job, JobId, JobKind, JobState, NativeEvent, Origin, Refusal, Scope, Session, Site, Standing,
-    Stop, Turn, minutes,
+    AfterLimit, Arming, CAP, Cancel, Context, ContinuationStatus, DetourStage, Due, Failure, Hold,
+    Host, Job, JobId, JobKind, JobState, NativeEvent, NativeWait, Origin, Refusal, Scope, Session,
+    Site, Standing, Stop, Turn, minutes,
 };
 
 /// Records the latest turn's stop, or corrects it if that turn already has one. `attempts` is the
@@ -76,8 +76,11 @@ fn refusal_of(
         Refusal { site: failure.site, scope, timing: timing::after(&failure, &earlier, cx) };
 
     // If a fallback model runs out too, what the session waits for is its own.
-    let own =
-        session.detour().filter(|it| failure.is_limit() && it.refusal.timing.ready_at > failure.at);
+    let own = session.detour().filter(|it| {
+        (it.stage == DetourStage::Active || is_repeat)
+            && failure.is_limit()
+            && it.refusal.timing.ready_at > failure.at
+    });
     match own.map(|it| &it.refusal) {
         Some(own)
             if refusal.scope != Scope::Account || own.timing.ready_at > refusal.timing.ready_at =>
@@ -103,9 +106,18 @@ fn replace(session: &mut Session, mut stop: Stop, attempts: Option<u32>, cx: &Co
         if let Some(at) = earlier.accepted_at().filter(|_| same_wait) {
             stop.accept(at);
         }
-        if attempts.is_some() || unanswered && earlier.is_transferred() {
+        // Neither a refused message nor the harness's own notice brings moved work back.
+        let is_notice = session.turn().is_some_and(|turn| turn.origin() == Origin::Notice);
+        if attempts.is_some()
+            || unanswered && earlier.is_transferred()
+            || is_notice && earlier.is_handed_off()
+        {
             stop.inherit(earlier);
         }
+    }
+    // The harness's wait for an earlier limit outlives a stop that it does not wait for.
+    if session.native_wait() == NativeWait::WillPrompt {
+        stop.tell_native_wait(NativeEvent::Armed);
     }
     if let Some(detour) =
         session.detour().filter(|it| it.stage == DetourStage::Active && stop.is_limit())
@@ -122,7 +134,7 @@ fn replace(session: &mut Session, mut stop: Stop, attempts: Option<u32>, cx: &Co
 /// Schedules the stop's continuation, if the session is armed or has work queued. `cut_short` is
 /// the job whose turn it was.
 pub fn follow(session: &mut Session, cut_short: Option<&Job>, cx: &Context) {
-    let has_prompts = session.queue().jobs().iter().any(|job| job.is_prompt() && job.is_waiting());
+    let has_prompts = session.queue().pending().any(|job| job.is_prompt() && !job.is_running());
     let wanted = session.armed().is_some()
         || has_prompts
         || cut_short.is_some_and(|job| job.after_limit() == AfterLimit::Continue);
@@ -151,6 +163,18 @@ pub fn follow(session: &mut Session, cut_short: Option<&Job>, cx: &Context) {
         .asked_at(asked.min(cx.now))
         .as_part(part, before.map(|job| job.id().clone()));
     session.queue_mut().add(job);
+    recall_prompt(session, cx);
+}
+
+/// A prompt that is on its way into the window must not overtake the work that was cut short ahead of
+/// it. If we missed that turn's beginning, it may have been this very prompt's.
+fn recall_prompt(session: &mut Session, cx: &Context) {
+    let is_another_turn = session.turn().is_some_and(|turn| turn.origin() != Origin::Unseen);
+    let is_behind = |job: &&mut Job| is_another_turn && job.is_sent() && job.has_parked_copy();
+    if let Some(job) = session.queue_mut().in_flight_mut().filter(is_behind) {
+        job.forgive_attempt();
+        job.requeue(None, cx.now);
+    }
 }
 
 /// A continuation that the model never answered does not count towards the cap.
@@ -165,6 +189,15 @@ pub fn uncount_if_refused(session: &mut Session) {
 pub fn decline(session: &mut Session, why: Cancel, cx: &Context) {
     let cancelled = cancel_continuation(session, why, cx);
     if let Some(stop) = session.stop_mut().filter(|stop| cancelled || stop.is_open()) {
+        stop.set_status(ContinuationStatus::Declined);
+    }
+}
+
+/// Turns the session off and declines its stop, even one that is waiting for the cap to be reset.
+pub fn disarm(session: &mut Session, why: Cancel, cx: &Context) {
+    session.edit_conversation(|it| it.set_arming(Arming::Off));
+    decline(session, why, cx);
+    if let Some(stop) = session.stop_mut().filter(|stop| stop.is_capped()) {
         stop.set_status(ContinuationStatus::Declined);
     }
 }
@@ -184,6 +217,11 @@ pub fn give_up(session: &mut Session, id: &JobId, state: JobState, cx: &Context)
     session.edit_job(id, |job| job.enter(state, cx.now));
     hold_prompts(session, &Hold::AfterFailure(id.clone()), cx);
     if failed && session.queue().continuation().is_none() {
+        // Even if it did some work first, what it was to finish is unfinished, and `on` can try again.
+        let was_continuation = session.queue().job(id).is_some_and(Job::is_continuation);
+        if let Some(stop) = session.last_stop_mut().filter(|_| was_continuation) {
+            stop.set_standing(Standing::Confirmed);
+        }
         let was_sent =
             |stop: &&mut Stop| stop.is_open() || stop.status() == ContinuationStatus::Claimed;
         if let Some(stop) = session.stop_mut().filter(was_sent) {
@@ -192,12 +230,22 @@ pub fn give_up(session: &mut Session, id: &JobId, state: JobState, cx: &Context)
     }
 }
 
-/// Holds every waiting prompt, unless the user already has.
+/// Holds every waiting prompt. A hold that only the user can lift stays, since it may be the one
+/// thing that keeps a prompt from running twice.
 pub fn hold_prompts(session: &mut Session, hold: &Hold, cx: &Context) {
     for job in session.queue_mut().jobs_mut().filter(|job| job.is_prompt() && job.is_waiting()) {
         let hold = hold.clone();
         match job.hold() {
-            Some(Hold::User | Hold::Editing(Some(_))) => {}
+            Some(
+                Hold::User
+                | Hold::Editing(Some(_))
+                | Hold::NoReceipt
+                | Hold::MaybeSent
+                | Hold::Opened
+                | Hold::Silent
+                | Hold::Stale
+                | Hold::Transferred,
+            ) => {}
             Some(Hold::Editing(None)) => {
                 job.put_on_hold(Hold::Editing(Some(Box::new(hold))), cx.now)
             }
@@ -231,8 +279,14 @@ pub fn answered(session: &mut Session, cx: &Context) {
     } else {
         supersede(session, Cancel::MovedOn, cx);
         session.edit_stop(|stop| {
-            if origin == Origin::Person && stop.status() == ContinuationStatus::Superseded {
-                stop.set_status(ContinuationStatus::TakenUp);
+            match (stop.status(), origin) {
+                (ContinuationStatus::Superseded, Origin::Person) => {
+                    stop.set_status(ContinuationStatus::TakenUp)
+                }
+                (ContinuationStatus::Superseded, Origin::Queue) => {
+                    stop.set_status(ContinuationStatus::Claimed)
+                }
+                _ => {}
             }
             stop.set_standing(Standing::Over);
         });

@@ -26,6 +26,10 @@ pub fn begin(
 
     if let Some(job) = old.queue_mut().continuation_mut() {
         job.set_fallback(None);
+        // No guard holds a job that the user has forced, and the transfer is all that this one gets.
+        if job.is_forced() {
+            job.put_on_hold(Hold::HandOff, cx.now);
+        }
     }
     old.edit_stop(|stop| stop.set_hand_off(HandOff::Transferred(successor.clone())));
     hand_off::show_native_continuation(old, cx);
@@ -114,8 +118,7 @@ pub fn turn_back(state: &mut State, key: &SessionKey, id: &JobId, why: &str, cx:
         job.requeue(None, cx.now);
         job.enter(JobState::Cancelled(Cancel::FallbackRefused), cx.now);
     });
-    session.edit_conversation(|it| it.set_arming(Arming::Off));
-    stops::decline(session, Cancel::FallbackRefused, cx);
+    stops::disarm(session, Cancel::FallbackRefused, cx);
     if let Some(stop) = state.session_mut(&from).and_then(Session::stop_mut) {
         if stop.is_transferred() {
             stop.set_hand_off(HandOff::None);
@@ -125,13 +128,24 @@ pub fn turn_back(state: &mut State, key: &SessionKey, id: &JobId, why: &str, cx:
     true
 }
 
+/// The same for the running job, if the harness has begun to wait for a reset before doing any work.
+pub fn turn_back_if_unanswered(state: &mut State, key: &SessionKey, why: &str, cx: &Context) {
+    let unanswered = state.session(key).filter(|it| it.turn().is_some_and(|it| !it.was_answered()));
+    if let Some(id) = unanswered.and_then(Session::running_job).map(|job| job.id().clone()) {
+        turn_back(state, key, &id, why, cx);
+    }
+}
+
 /// The work is going on in session `key` after all, so wherever it was moved to, it must stop.
 pub fn take_back(state: &mut State, key: &SessionKey, cx: &Context) {
     let successors = successors(state, key);
     for successor in &successors {
-        let Some(session) = state.session_mut(successor) else { continue };
-        session.edit_conversation(|it| it.set_arming(Arming::Off));
-        stops::decline(session, Cancel::TakenBack, cx);
+        // Once a person has written there, that session is theirs.
+        let is_ours = |it: &&mut Session| {
+            it.conversation().is_none_or(|it| matches!(it.ancestry(), Ancestry::Transferred(_)))
+        };
+        let Some(session) = state.session_mut(successor).filter(is_ours) else { break };
+        stops::disarm(session, Cancel::TakenBack, cx);
         for job in session.queue_mut().jobs_mut().filter(|job| carries_the_work(job)) {
             job.enter(JobState::Cancelled(Cancel::TakenBack), cx.now);
         }

@@ -2,181 +2,278 @@
 
 use auto_continue::core::*;
 
-use super::night::{Happening, Night, seconds};
-
-const PERSON: Caller = Caller { command: "ac", is_person: true };
+use super::errand::{Errand, Stage};
+use super::night::{HARNESSES, Happening, Night, PERSON};
+use super::witness::Halt;
 
 impl Night {
     pub fn user_acts(&mut self) {
         let n = self.rng.usize(..self.chats.len());
         let (open, idle) = (self.chats[n].open, self.chats[n].turn.is_none());
-        match self.rng.u8(..100) {
-            0..30 if open && idle => self.write(n),
-            0..30 if !open => self.reopen(n),
-            30..52 => self.arm(n),
+        // The sessions that our jobs made are left to run headless.
+        let is_theirs = self.chats[n].source.is_none();
+        match self.rng.u8(..120) {
+            0..32 if open && idle => self.write(n),
+            0..32 if !open && is_theirs => self.reopen(n),
+            32..52 if is_theirs => self.arm(n, false),
             52..56 => self.disarm(n),
             56..70 => self.queue(n),
-            70..82 => self.act(n),
-            82..89 if open => self.close(n),
-            89..92 if open && idle => self.press_esc(n),
-            92..94 if open && idle => drop(self.submit(n, Author::Machine, None)),
-            94..97 => (self.chats[n].resumer_alive, self.chats[n].owns_run) = (false, false),
-            97.. => self.suspend(),
+            70..82 => self.act(),
+            82..88 if open => self.close(n),
+            88..91 if open && idle => self.press_esc(n),
+            91..94 if open && idle => drop(self.submit(n, Errand::Notice, None)),
+            94..97 => drop(self.resumers.remove(&self.chats[n].key)),
+            97..100 => self.suspend(),
+            100..103 => self.arm_all(),
+            103..106 => self.fork(n),
+            106..109 => self.queue_for_a_new_session(n),
+            109..115 => self.edit(),
+            115..117 => self.schedule_warmup(n),
+            117..120
+                if self.chats[n].witness.halt.is_some() && self.session(n).stop().is_some() =>
+            {
+                let (key, harness) =
+                    (self.chats[n].key.clone(), self.rng.choice(HARNESSES).unwrap());
+                self.look_at(&key);
+                self.transfer(n, harness, false);
+            }
             _ => {}
         }
     }
 
-    fn obey(&mut self, n: usize, command: Command) -> Option<Reply> {
-        self.say(n, format_args!("user {command:?}"));
+    fn obey(&mut self, n: usize, command: Command) -> Option<Response> {
         let key = self.chats[n].key.clone();
-        let sight = self.sight(n);
-        self.world.look(&key, &sight, &self.cx);
-        let reply = self.world.obey(&key, command, PERSON, &self.cx).ok();
+        self.say(format_args!("{key} user {command:?}"));
+        self.look_at(&key);
+        let response =
+            self.transact(Input::Command { key, command, turn: None, caller: PERSON })?;
         self.chats[n].witness.streak = 0;
-        self.revive();
-        reply
+        Some(response)
     }
 
     fn write(&mut self, n: usize) {
-        let (first_turn, place) = (self.chats[n].witness.first_turn, self.chats[n].place);
-        self.chats[n].own_wait += 1;
-        assert!(self.submit(n, Author::Person, None), "a user's message was blocked");
-        let witness = &mut self.chats[n].witness;
-        (witness.streak, witness.abandoned) = (0, true);
-        if self.chats[n].turn.as_ref().is_some_and(|turn| turn.refused) {
-            return;
-        }
-        // A session that had no turn before the stop is a successor beyond doubt.
-        for old in (0..self.chats.len()).filter(|old| *old != n) {
-            let stopped_at =
-                self.chats[old].witness.stopped_at.filter(|at| *at + seconds(4) < self.cx.now);
-            let is_successor =
-                stopped_at.is_some_and(|at| first_turn.is_none_or(|first| first > at));
-            let session = self.session(old);
-            let insisted =
-                session.stop.as_ref().is_some_and(|stop| stop.hand_off == HandOff::Released);
-            let is_waiting = self.chats[old].turn.is_none() && session.in_flight().is_none();
-            if self.chats[old].place == place && is_successor && is_waiting && !insisted {
-                self.chats[old].witness.abandoned = true;
-                self.occasions.insert("a hand-off");
-            }
+        self.chats[n].native_wait += 1;
+        let progress = if self.rng.bool() { Progress::Acted } else { Progress::Answered };
+        assert!(self.submit(n, Errand::Message(progress), None), "a user's message was blocked");
+        self.chats[n].witness.streak = 0;
+        self.chats[n].witness.abandon();
+        self.witness_hand_offs(n, false);
+        self.doubt_successors(n);
+    }
+
+    fn doubt_successors(&mut self, source: usize) {
+        for n in 0..self.chats.len() {
+            self.chats[n].witness.may_be_off |= self.chats[n].ancestors.contains(&source);
         }
     }
 
-    fn arm(&mut self, n: usize) {
-        let arm = Arm {
-            blanket: false,
-            detached: self.rng.u8(..3) == 0,
-            priority: Some(self.rng.i32(0..3)),
-            message: None,
+    fn fork(&mut self, parent: usize) {
+        let Some(harness) = Some(&self.chats[parent]).filter(|it| it.open).map(|it| it.key.harness)
+        else {
+            return;
         };
-        self.obey(n, Command::On(arm.clone()));
-        let witness = &mut self.chats[n].witness;
-        (witness.armed, witness.detached, witness.abandoned) = (true, arm.detached, false);
+        let n = self.open_chat(harness, self.chats[parent].settings.clone());
+        self.chats[n].fork_of = Some(parent);
+        self.hook(n, Event::Forked(Some(self.chats[parent].key.id().to_owned())));
+        self.write(n);
+    }
+
+    fn arm(&mut self, n: usize, blanket: bool) {
+        let (detached, priority) = (!blanket && self.rng.u8(..3) == 0, Some(self.rng.i32(0..3)));
+        self.obey(n, Command::On(Arm { blanket, detached, priority, message: None }));
+        let chat = &mut self.chats[n];
+        chat.turn.iter_mut().for_each(|turn| turn.disowned = false);
+        chat.witness.arm(blanket, detached, self.cx.now);
+    }
+
+    fn arm_all(&mut self) {
+        for n in 0..self.chats.len() {
+            if self.chats[n].open {
+                self.note("on --all", self.chats[n].witness.halt.is_some());
+                self.arm(n, true);
+            }
+        }
     }
 
     fn disarm(&mut self, n: usize) {
         self.obey(n, Command::Off);
         let chat = &mut self.chats[n];
         chat.turn.iter_mut().for_each(|turn| turn.disowned = true);
-        (chat.witness.armed, chat.witness.detached, chat.witness.invited) = (false, false, false);
-        chat.witness.abandoned = true;
+        (chat.witness.armed, chat.witness.detached) = (false, false);
+        chat.witness.abandon();
+    }
+
+    fn some_time(&mut self) -> When {
+        match self.rng.u8(..3) {
+            0 => When::At(Moment::exact(self.cx.now + seconds(self.rng.i64(1..7200)))),
+            _ => When::Now,
+        }
+    }
+
+    fn request(&mut self, new_session: bool) -> Request {
+        let when = self.some_time();
+        let daily = when != When::Now && self.rng.u8(..5) == 0;
+        Request { when, daily, new_session, text: format!("prompt {}", self.count()) }
     }
 
     fn queue(&mut self, n: usize) {
-        let at = (self.rng.u8(..3) == 0)
-            .then(|| Moment::exact(self.cx.now + seconds(self.rng.i64(1..7200))));
-        self.counter += 1;
-        let reply = self
-            .obey(n, Command::Queue { at, text: format!("prompt {}", self.counter), origin: None });
-        let (id, text) = reply.and_then(|reply| reply.prompt).expect("a prompt is accepted");
-        self.texts.insert(id.clone(), text);
-        let due = at.map_or(self.cx.now, |at| at.at + seconds(15));
-        self.chats[n].witness.in_line.insert(id, (due, self.counter as usize));
-        self.revive();
+        let request = self.request(false);
+        let key = self.chats[n].key.clone();
+        self.look_at(&key);
+        let has_a_continuation = self.session(n).queue().continuation().is_some();
+        let (id, _) = self.obey(n, Command::Queue(request.clone())).unwrap().text.unwrap();
+        self.prompts.queued(id, &request, self.cx.now);
+        if let Some(halt) = &mut self.chats[n].witness.halt {
+            halt.invited = true;
+            halt.orphaned &= !halt.optional && has_a_continuation;
+        }
     }
 
-    fn act(&mut self, n: usize) {
-        let pending: Vec<_> = self.session(n).pending().cloned().collect();
-        let Some(job) = self.rng.choice(pending) else { return };
-        let action = self
-            .rng
-            .choice([JobAction::Cancel, JobAction::Hold, JobAction::Release, JobAction::Now])
-            .unwrap();
+    fn queue_for_a_new_session(&mut self, n: usize) {
+        let (request, harness) = (self.request(true), self.rng.choice(HARNESSES).unwrap());
+        let new = NewSession {
+            harness,
+            settings: self.chats[n].settings.clone(),
+            request: request.clone(),
+        };
+        let (id, _) = self.tell(Input::NewSession(Box::new(new), PERSON)).text.unwrap();
+        self.prompts.queued(id, &request, self.cx.now);
+    }
+
+    fn schedule_warmup(&mut self, n: usize) {
+        let (key, settings) = (SessionKey::warmup(self.chats[n].key.harness, None), Box::default());
+        let (at, daily) =
+            (Moment::rough(self.cx.now + seconds(self.rng.i64(1..7200))), self.rng.bool());
+        self.tell(Input::Warmup { key, settings, at, daily, caller: PERSON });
+    }
+
+    /// A pending job, as `list` would show it, with its conversation if it has one.
+    fn some_job(&mut self, fits: fn(&Job) -> bool) -> Option<(Option<usize>, Job)> {
+        self.look_at_all();
+        let pending = self.store.jobs().filter(|(_, job)| !job.is_finished() && fits(job));
+        let pending: Vec<_> =
+            pending.map(|(it, job)| (self.chat_of(it.key()), job.clone())).collect();
+        self.rng.choice(pending)
+    }
+
+    fn act(&mut self) {
         // Sending what may have run already is the user's own risk.
-        let may_have_run = matches!(job.hold(), Some(Hold::MaybeSent | Hold::Opened));
-        if may_have_run
-            || self.obey(n, Command::Act(action, Target::Id(job.id.to_string()))).is_none()
-        {
+        let is_safe = |job: &Job| !matches!(job.hold(), Some(Hold::MaybeSent | Hold::Opened));
+        let Some((n, job)) = self.some_job(is_safe) else { return };
+        let actions = [JobAction::Cancel, JobAction::Hold, JobAction::Release, JobAction::Now];
+        let action = self.rng.choice(actions).unwrap();
+        self.act_on(n, &job, action);
+    }
+
+    fn act_on(&mut self, n: Option<usize>, job: &Job, action: JobAction) {
+        self.say(format_args!("user {action} {}", job.id()));
+        if self.transact(Input::Act(action, Target::Id(job.id().to_string()), PERSON)).is_none() {
             return;
         }
-        let witness = &mut self.chats[n].witness;
-        witness.in_line.remove(&job.id);
-        if matches!(action, JobAction::Cancel | JobAction::Hold) {
-            witness.abandoned |=
-                job.is_continuation() && !matches!(job.state, JobState::Running { .. });
-            witness.forbidden.insert(job.id);
-        } else {
-            witness.forbidden.remove(&job.id);
-            if job.is_continuation() {
-                (witness.invited, witness.abandoned) = (true, false);
+        self.prompts.act(job.id(), action);
+        if let Some(n) = n {
+            self.chats[n].witness.act(job, action);
+            if matches!(action, JobAction::Release | JobAction::Now) {
+                self.doubt_successors(n);
             }
         }
     }
 
+    pub fn cancel_repeats(&mut self) {
+        while let Some((n, job)) = self.some_job(|job| job.repeat().is_some()) {
+            self.act_on(n, &job, JobAction::Cancel);
+        }
+    }
+
+    fn edit(&mut self) {
+        let Some((_, job)) = self.some_job(|job| job.is_prompt() && job.is_waiting()) else {
+            return;
+        };
+        let id = job.id().clone();
+        let edit = match self.rng.u8(..3) {
+            0 => Edit::Open,
+            1 => Edit::Time(self.some_time()),
+            _ => {
+                let (_, anchor) = self.some_job(Job::is_prompt).unwrap();
+                Edit::Move(
+                    if self.rng.bool() { Side::Before } else { Side::After },
+                    anchor.id().to_string(),
+                )
+            }
+        };
+        if self.apply_edit(&id, edit.clone()) && edit == Edit::Open {
+            let delay = seconds(self.rng.i64(5..900));
+            self.after(delay, Happening::EditorCloses(id));
+        }
+    }
+
+    pub fn close_editor(&mut self, id: JobId) {
+        let text = format!("edited {}", self.count());
+        self.apply_edit(&id, Edit::Text(text));
+        self.apply_edit(&id, Edit::Close);
+        self.prompts.in_editor.retain(|it| *it != id);
+    }
+
+    fn apply_edit(&mut self, id: &JobId, edit: Edit) -> bool {
+        self.say(format_args!("user edits {id}: {edit:?}"));
+        let is_accepted = self.transact(Input::Edit(id.clone(), edit.clone(), PERSON)).is_some();
+        if is_accepted {
+            self.prompts.edited(id, edit, self.cx.now);
+        }
+        is_accepted
+    }
+
     fn close(&mut self, n: usize) {
-        let leaving = self
-            .rng
-            .choice([Some(Leaving::Exit), Some(Leaving::Switch), Some(Leaving::Vanished), None])
-            .unwrap();
-        self.say(n, format_args!("user closes {leaving:?}"));
-        self.agenda.retain(|_, it| !matches!(it, Happening::Arrival(m, _) | Happening::Hook(m, Event::Prompt(_)) if *m == n));
+        let ways = [Some(Leaving::Exit), Some(Leaving::Switch), Some(Leaving::Vanished), None];
+        let leaving = self.rng.choice(ways).unwrap();
+        self.say(format_args!("{} user closes {leaving:?}", self.chats[n].key));
+        self.agenda.retain(|_, it| match it {
+            Happening::Arrival(m, _) | Happening::Hook(m, Event::Prompt(_)) => *m != n,
+            _ => true,
+        });
+        // What a turn that is cut off would have gone on to do cannot be told.
+        if let Some(turn) = self.chats[n].turn.take().filter(|turn| turn.stage == Stage::Working) {
+            self.note_possible_hand_offs(n);
+            if turn.errand == Errand::Continuation {
+                self.chats[n].witness.halt = Some(Halt::of_failure(&turn));
+            }
+        }
         let chat = &mut self.chats[n];
-        (chat.open, chat.own_wait) = (false, chat.own_wait + 1);
-        // What a turn did before it was cut off is in the conversation.
-        chat.witness
-            .answered
-            .extend(chat.turn.take().filter(|turn| !turn.refused).and_then(|turn| turn.job));
-        chat.witness.abandoned |= leaving == Some(Leaving::Switch) || !chat.witness.detached;
+        (chat.open, chat.native_wait) = (false, chat.native_wait + 1);
+        chat.witness.close(leaving);
         if let Some(leaving) = leaving {
             self.hook(n, Event::Closed(leaving));
         }
     }
 
     fn reopen(&mut self, n: usize) {
-        if self.session(n).run.is_some() && !self.chats[n].owns_run {
-            let sight = self.sight(n);
-            self.world.look(&self.chats[n].key, &sight, &self.cx);
-        }
-        let is_open = |stop: &Stop| stop.fate == Fate::Open;
-        let was_held = self.session(n).continuation().is_some()
-            || self.session(n).stop.as_ref().is_some_and(is_open);
-        let by_user = self.chats[n].key.harness == Harness::Claude;
+        let key = self.chats[n].key.clone();
+        self.look_at(&key);
         self.chats[n].open = true;
-        self.hook(n, Event::Opened { by_user });
-        // Ours is ended within moments, long before the user can type.
-        let chat = &mut self.chats[n];
-        let ended = chat.turn.take();
-        chat.witness.continued &= ended.is_none();
-        if ended.is_some() && chat.owns_run {
-            self.world.hear(&chat.key, Delivery::Exited(Ending::Interrupted, None), &self.cx);
+        self.hook(n, Event::Opened { by_user: key.harness == Harness::Claude });
+        // Our run is ended within moments, long before the user can type.
+        if self.end_run(n) {
+            self.report(
+                &key,
+                Delivery::Exited { ending: Ending::Interrupted, last_message: None, tail: None },
+            );
         }
-        let handed_off =
-            self.session(n).continuation().is_some_and(|job| job.hold() == Some(&Hold::HandOff));
-        self.chats[n].witness.abandoned &= !was_held || handed_off;
+        if let Some(halt) = &mut self.chats[n].witness.halt {
+            halt.orphaned = false;
+        }
     }
 
     fn press_esc(&mut self, n: usize) {
         if self.session(n).harness_will_continue() {
-            self.chats[n].own_wait += 1;
-            self.hook(n, Event::WaitCancelled);
-            self.chats[n].witness.abandoned = true;
+            self.chats[n].native_wait += 1;
+            self.hook(n, Event::NativeWaitCancelled);
+            self.chats[n].witness.abandon();
         }
     }
 
     fn suspend(&mut self) {
         let gap = seconds(if self.rng.u8(..6) == 0 { 100_000 } else { self.rng.i64(60..10_000) });
-        self.say(0, format_args!("the machine sleeps for {gap:#}"));
+        self.say(format_args!("the machine sleeps for {gap:#}"));
         let agenda = std::mem::take(&mut self.agenda).into_iter();
         self.agenda =
             agenda.map(|((at, order), happening)| ((at + gap, order), happening)).collect();
