@@ -17,10 +17,16 @@ fn sign_in(home: &Home, harness: Harness, account: &str, token: &str) {
         Claude => {
             (".claude.json", json!({ "oauthAccount": { "accountUuid": account }, "other": token }))
         }
-        Codex => (
-            ".codex/auth.json",
-            json!({ "tokens": { "account_id": account, "access_token": token } }),
-        ),
+        // Both accounts are members of one workspace.
+        Codex => {
+            let claims = json!({ "https://api.openai.com/auth": { "chatgpt_user_id": account } });
+            let claims = data_encoding::BASE64URL_NOPAD.encode(claims.to_string().as_bytes());
+            let id_token = format!("head.{claims}.{token}");
+            (
+                ".codex/auth.json",
+                json!({ "tokens": { "account_id": "team", "id_token": id_token } }),
+            )
+        }
         OpenCode | Kilo | Pi => (
             match harness {
                 Kilo => ".local/share/kilo/auth.json",

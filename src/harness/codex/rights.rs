@@ -200,5 +200,15 @@ pub fn sign_in(launch: &Launch) -> Option<String> {
     }
     let auth: Value = json::read(&launch.config_dir.join("auth.json"))?;
     let account = auth["tokens"]["account_id"].as_str().filter(|_| auth["auth_mode"] != "apikey");
-    Some(digest(account.or(auth["OPENAI_API_KEY"].as_str())?)[..8].to_owned())
+    let member = account.and_then(|_| member_in(auth["tokens"]["id_token"].as_str()?));
+    let account = account.or(auth["OPENAI_API_KEY"].as_str())?;
+    Some(digest(format!("{account}{}", member.unwrap_or_default()))[..8].to_owned())
+}
+
+/// The members of a workspace share its account id, and each has a quota of their own.
+fn member_in(token: &str) -> Option<String> {
+    let claims = token.split('.').nth(1)?.trim_end_matches('=');
+    let claims: Value =
+        json::parse(data_encoding::BASE64URL_NOPAD.decode(claims.as_bytes()).ok()?)?;
+    Some(claims["https://api.openai.com/auth"]["chatgpt_user_id"].as_str()?.to_owned())
 }
