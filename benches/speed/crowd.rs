@@ -46,7 +46,7 @@ fn turn(wire: &mut Wire) -> Duration {
 
 fn hooks_among_armed_sessions() {
     let homes = [0, 100, 1000].map(|count| {
-        let home = Home::with_own_binary();
+        let home = Home::measured();
         (0..count).for_each(|_| drop(Wire::new(&home, Claude).command("on")));
         await_quiet(&home);
         home
@@ -66,7 +66,7 @@ fn hooks_among_armed_sessions() {
 
 fn draining() {
     let [few, many] = [25, 100].map(|count| {
-        let (home, wait) = (Home::with_own_binary(), SignedDuration::from_secs(6));
+        let (home, wait) = (Home::measured(), SignedDuration::from_secs(6));
         let due = Timestamp::now() + wait;
         queue_one_each(&home, count, &format!("{due:.0}"));
         sleep(
@@ -87,7 +87,7 @@ fn draining() {
 }
 
 fn waiting_and_reviving() {
-    let home = Home::with_own_binary();
+    let home = Home::measured();
     queue_one_each(&home, 100, "+5h");
     sleep(Duration::from_secs(5));
     at_rest(&home, "100 sessions waiting", 30.0, 10);
@@ -113,7 +113,7 @@ fn commands_among_jobs() {
         "\n| Milliseconds | `/bin/true` | A turn's two hooks | `add` | `show` | `list --line` | `list` | `report` |\n|---|---|---|---|---|---|---|---|"
     );
     for (others, label) in [(0, "1 job"), (999, "1,000 jobs")] {
-        let home = Home::with_own_binary();
+        let home = Home::measured();
         queue_one_each(&home, others, "+5h");
         sleep(Duration::from_secs(5));
         let mut wire = Wire::start(&home, Claude);

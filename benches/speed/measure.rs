@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::home::Home;
+use crate::home::{BINARY, Home};
 
 /// In milliseconds.
 pub fn median(mut samples: Vec<Duration>) -> f64 {
@@ -22,7 +22,18 @@ pub fn spin_until(done: impl Fn() -> bool) {
     }
 }
 
+/// The binary to measure: the one that `BENCH_BINARY` names, such as a release's, or else Cargo's.
+pub fn binary() -> String {
+    std::env::var("BENCH_BINARY").unwrap_or(BINARY.to_owned())
+}
+
 impl Home {
+    pub fn measured() -> Self {
+        let home = Self::with_own_binary();
+        fs::copy(binary(), &home.binary).unwrap();
+        home
+    }
+
     /// How long a command took, which must succeed.
     pub fn timed(&self, arguments: &[&str]) -> Duration {
         let ran = self.run(arguments);

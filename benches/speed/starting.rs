@@ -169,7 +169,7 @@ impl<'a> Machine<'a> {
 }
 
 pub fn report() {
-    let homes = [Home::with_own_binary(), Home::with_own_binary()];
+    let homes = [Home::measured(), Home::measured()];
     let (mut empty, mut large) = (Machine::new(&homes[0], false), Machine::new(&homes[1], true));
     for _ in 0..ROUNDS {
         empty.round();

@@ -11,7 +11,7 @@ use crate::measure::{at_rest, processes, spin_until, verdict};
 use crate::wire::Wire;
 
 pub fn report() {
-    let home = Home::with_own_binary();
+    let home = Home::measured();
     let stop_one = |n: usize| {
         let mut wire = Wire::new(&home, Claude);
         wire.directory = home.path.join(n.to_string());
