@@ -3,13 +3,15 @@
 use crate::clock::{BRIEF, undisturbed};
 use crate::mock::{Refusal, Request};
 use crate::rig::home::{OTHER_PROJECT, PROJECT, exists};
-use crate::rig::{AWKWARD, Machine, claude, codex, id, opencode, story, text};
+use crate::rig::{AWKWARD, Machine, claude, codex, copilot, id, opencode, story, text};
 
 crate::cases![
     claude_starts_one_and_continues_it_across_a_limit,
     claude_passes_its_settings_to_one_queued_in_a_session,
     codex_starts_one,
     opencode_starts_one,
+    kilo_starts_one,
+    copilot_starts_one_and_continues_it_across_a_limit,
 ];
 
 /// Runs `prompt` in a new session in the other project, and returns its first request.
@@ -69,4 +71,22 @@ fn opencode_starts_one() {
     let request = run_new(&machine, "opencode", "anthropic/other", "plan", AWKWARD);
     assert_eq!((request.model(), machine.mock.prompts().len()), ("other", 1));
     assert!(opencode::is_plan(&request));
+}
+
+fn copilot_starts_one_and_continues_it_across_a_limit() {
+    let machine = copilot::signed_in(Machine::quick(&["copilot"]));
+    let limit = machine.mock.refuse_if(Refusal::ForbiddenUntil, BRIEF, |it| it.step > 0);
+    let first = run_new(&machine, "copilot", "other", "allow-all-tools", "WRITE the guide");
+    assert!(first.model() == "other" && exists("website/written.txt"));
+    let continuation = machine.continuation(limit.reset());
+    assert_eq!((continuation.session(), continuation.model()), (first.session(), first.model()));
+    machine.resumers_leave();
+    assert_eq!(story(&machine.mock.since(0.0)), ["WRITE the guide", "continue"]);
+}
+
+fn kilo_starts_one() {
+    let machine = Machine::quick(&["kilo"]);
+    let request = run_new(&machine, "kilo", "anthropic/other", "plan", AWKWARD);
+    assert_eq!((request.model(), machine.mock.prompts().len()), ("other", 1));
+    assert!(request.mentions("## Plan File"));
 }
