@@ -34,10 +34,12 @@ fn any_look_finds_a_stop_that_no_hook_reported(
     assert_eq!(home.list("jobs").len(), 1);
 }
 
-#[test]
-fn a_session_that_died_with_its_hook_is_continued_once() {
+#[rstest]
+fn a_session_that_died_with_its_hook_is_continued_once(
+    #[values(Claude, Copilot)] harness: Harness,
+) {
     let home = Home::new();
-    let mut wire = Wire::launch(&home, Claude, &[]);
+    let mut wire = Wire::launch(&home, harness, &[]);
     wire.command("on detached");
     wire.prompt("work");
     wire.record_limit(Timestamp::now().as_second() + 2);
