@@ -54,6 +54,7 @@ pub fn replace(path: &Utf8Path, bytes: &[u8], durability: Durability) -> Result<
         if durability == Durability::Synced {
             file.sync_all()?;
         }
+        // Exchanging the two names is quicker on ext4, but a power cut can then leave the file empty.
         fs::rename(&draft, path)?;
         path.parent().filter(|_| durability == Durability::Synced).map_or(Ok(()), os::sync_dir)
     };

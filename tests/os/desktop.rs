@@ -71,7 +71,7 @@ fn a_binary_can_be_replaced_while_a_process_waits() {
     let process = player.number();
 
     fs::write(path.join("upgrade"), "newer").unwrap();
-    os::swap_in(&path.join("upgrade"), &binary).unwrap();
+    fs::rename(path.join("upgrade"), &binary).unwrap();
     assert_eq!(fs::read(os::binary_for_waiting(&binary, &copies).unwrap()).unwrap(), b"newer");
     assert!(os::is_running(process));
 }

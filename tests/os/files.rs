@@ -1,4 +1,4 @@
-//! Telling directories apart, and replacing files.
+//! Telling directories apart.
 
 use std::fs;
 use std::time::Duration;
@@ -12,7 +12,6 @@ pub fn trials() -> Vec<Trial> {
     trials![
         a_directory_keeps_its_id_when_renamed_and_its_successor_has_another,
         only_a_directory_has_an_id,
-        swapping_in_leaves_no_draft_whether_it_works_or_not,
     ]
 }
 
@@ -37,18 +36,4 @@ fn only_a_directory_has_an_id() {
     fs::write(path.join("file"), "").unwrap();
     assert_eq!(os::directory_id(&path.join("file")), None);
     assert_eq!(os::directory_id(&path.join("missing")), None);
-}
-
-fn swapping_in_leaves_no_draft_whether_it_works_or_not() {
-    let (_folder, path) = folder();
-    let (draft, file) = (path.join("draft"), path.join("file"));
-    for text in ["new", "newer"] {
-        fs::write(&draft, text).unwrap();
-        os::swap_in(&draft, &file).unwrap();
-        assert_eq!(fs::read_to_string(&file).unwrap(), text);
-        assert!(!draft.exists());
-    }
-    fs::write(&draft, "lost").unwrap();
-    assert!(os::swap_in(&draft, &path.join("missing/file")).is_err());
-    assert!(!draft.exists());
 }

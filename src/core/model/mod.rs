@@ -4,6 +4,7 @@
 mod account;
 mod conversation;
 mod job;
+mod job_state;
 mod native_wait;
 mod queue;
 mod run_settings;
@@ -16,6 +17,7 @@ mod turn;
 pub use account::*;
 pub use conversation::*;
 pub use job::*;
+pub use job_state::*;
 pub use native_wait::*;
 pub use queue::*;
 pub use run_settings::*;
