@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rstest::rstest;
 use serde_json::{Value, json};
 
+#[cfg(unix)]
 use crate::home::Home;
 
 fn fixture(name: &str) -> Utf8PathBuf {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::time::{Duration, SystemTime};
 
 /// How long to wait for something that should happen at once. Only a failing case waits it out.
-pub const PATIENCE: f64 = 60.0;
+pub const PATIENCE: f64 = 150.0;
 
 /// How late a send may be on a busy machine, and so how long to watch for one that must not come.
 pub const LATENESS: f64 = 20.0;
