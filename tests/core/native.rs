@@ -111,3 +111,12 @@ fn a_continuation_that_has_to_wait_for_a_retry_counts_once() {
     desk.ends("o", Ending::Healthy);
     assert_eq!(desk.session("o").streak(), 1);
 }
+
+#[test]
+fn off_blocks_the_harness_after_our_continuation_has_failed() {
+    let mut desk = Desk::stopped("");
+    desk.resumes("a");
+    desk.fails("a", FailureKind::Auth, None, false);
+    desk.types("a", "off");
+    assert!(!desk.native_continuation("a"));
+}

@@ -193,11 +193,11 @@ pub fn decline(session: &mut Session, why: Cancel, cx: &Context) {
     }
 }
 
-/// Turns the session off and declines its stop, even one that is waiting for the cap to be reset.
+/// Turns the session off and declines its stop, even one that met the cap or whose continuation failed.
 pub fn disarm(session: &mut Session, why: Cancel, cx: &Context) {
     session.edit_conversation(|it| it.set_arming(Arming::Off));
     decline(session, why, cx);
-    if let Some(stop) = session.stop_mut().filter(|stop| stop.is_capped()) {
+    if let Some(stop) = session.stop_mut().filter(|stop| stop.can_reopen()) {
         stop.set_status(ContinuationStatus::Declined);
     }
 }

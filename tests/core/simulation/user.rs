@@ -232,9 +232,11 @@ impl Night {
             _ => true,
         });
         // What a turn that is cut off would have gone on to do cannot be told.
-        if let Some(turn) = self.chats[n].turn.take().filter(|turn| turn.stage == Stage::Working) {
-            self.note_possible_hand_offs(n);
-            if turn.errand == Errand::Continuation {
+        if let Some(turn) = self.chats[n].turn.take() {
+            if turn.stage == Stage::Working {
+                self.note_possible_hand_offs(n);
+            }
+            if turn.errand == Errand::Continuation && turn.stage != Stage::Retrying {
                 self.chats[n].witness.halt = Some(Halt::of_failure(&turn));
             }
         }
