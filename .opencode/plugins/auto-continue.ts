@@ -130,6 +130,8 @@ export const AutoContinue = async ({
   /** The sessions whose latest prompt is a job, and those whose latest answer is a summary. */
   const onJob = new Set<string>();
   const summarized = new Set<string>();
+  /** The time before which each session's last turn may still be winding down. */
+  const settledAt = new Map<string, number>();
   let inOrder: Promise<unknown> = Promise.resolve();
   let bridge: ChildProcess | undefined;
   let recent: { text: string; at: number }[] = [];
@@ -182,6 +184,8 @@ export const AutoContinue = async ({
   function carry(id: string, { type, properties }: BusEvent): void {
     const { status, info } = properties;
     const answer = type === "message.updated" && info?.role === "assistant" ? info : undefined;
+    // After an error OpenCode says that it is idle, and only then tidies up and completes the answer.
+    if (answer) settledAt.set(id, performance.now() + (answer.time?.completed ? 1000 : 20_000));
     // A fork copies such prompts too, but their answers come complete.
     if (answer && compactPrompts.delete(answer.parentID) && !answer.time?.completed) {
       compacting.add(id);
@@ -235,8 +239,9 @@ export const AutoContinue = async ({
   async function send(job: Job): Promise<void> {
     const id = job.session;
     const start = () => tell("job.start", id, { job: job.job }, job.text);
-    // A prompt that arrives while the last turn winds down would join it.
-    while ((await client.session.status()).data?.[id]) await sleep(200);
+    // A prompt that arrives while the last turn winds down would join it, and go unanswered.
+    const isSettling = () => performance.now() < (settledAt.get(id) ?? 0);
+    while ((await client.session.status()).data?.[id] || isSettling()) await sleep(200);
     if (job.type === "prompt") {
       const parts = [{ type: "text", text: job.text, metadata: { autoContinue: job.job } }];
       const body = { ...(await choicesFor(job)), parts };
