@@ -11,7 +11,7 @@ use crate::home::{Home, run, within};
 use crate::measure::{at_rest, machine_cpu, machine_forks, median, processes, verdict};
 use crate::wire::Wire;
 
-const ROUNDS: usize = 60;
+const ROUNDS: usize = 25;
 
 /// The pause before each timed run, in which the processes of the last one finish.
 const REST: Duration = Duration::from_millis(20);

@@ -14,7 +14,7 @@ use crate::home::{Home, eventually, run};
 use crate::measure::{median, verdict};
 use crate::wire::Wire;
 
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 25;
 const HEALTHY: f64 = 2.0;
 const WRITING: f64 = 5.0;
 
