@@ -66,7 +66,7 @@ impl App {
         let has_resumer =
             !session.needs_resumer() || self.store.resumer(key).holder() != Holder::Nobody;
         let is_filed = saved.partition == Partition::Active && session.is_active(cx.now);
-        if saved.migrated || !has_resumer || !is_filed || Mark::all_of(session) != *marks {
+        if saved.is_outdated || !has_resumer || !is_filed || Mark::all_of(session) != *marks {
             return false;
         }
         trial.load(session.clone());

@@ -160,11 +160,14 @@ impl Store {
     }
 
     pub fn remove_mark(&self, mark: &Mark) {
-        let path = self.index_dir().join(&mark.path);
-        let _ = files::remove(&path);
-        // This fails unless the folder is empty. A missing folder is the quickest to look in.
-        if let Some(folder) = path.parent().filter(|_| !mark.path.starts_with("jobs")) {
-            let _ = std::fs::remove_dir(folder);
-        }
+        let _ = files::remove(&self.index_dir().join(&mark.path));
+    }
+
+    /// The folders that hold the marks of one worktree or account. They stay when they are empty,
+    /// since making and removing a folder costs more than all else that a mark needs.
+    pub fn mark_folders(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        ["stopped", "queued", "lines"]
+            .into_iter()
+            .flat_map(|it| entries(&self.index_dir().join(it)))
     }
 }

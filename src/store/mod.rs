@@ -38,4 +38,4 @@ pub use inbox::{Holder, Inbox, Lease};
 pub use index::{JobMark, Mark, Stage};
 pub use installs::Installation;
 pub use logs::CappedLog;
-pub use sessions::{Locked, Partition, Patience, Saved};
+pub use sessions::{JobChange, Locked, Partition, Patience, Saved};

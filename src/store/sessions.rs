@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -35,12 +36,23 @@ pub enum Patience {
     Endless,
 }
 
+/// What a save does to a session's jobs, which decides how much care it gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobChange {
+    None,
+    /// The save must outlast a power cut.
+    Added,
+    /// So must this one, and it replaces the earlier saves. Going back to one of them could undo a
+    /// claim or a cancellation.
+    Moved,
+}
+
 /// A session as it is on disk.
 pub struct Saved {
     pub session: Session,
     pub partition: Partition,
-    /// Its file is still in an older format.
-    pub migrated: bool,
+    /// Its file is in an older format, or its last save was cut short.
+    pub is_outdated: bool,
 }
 
 pub struct Locked<'a> {
@@ -129,9 +141,9 @@ fn find(
     read: impl Fn(Partition) -> Result<Option<Read<Session>>>,
 ) -> Result<Option<Saved>> {
     for &partition in partitions {
-        if let Some(Read { state, migrated }) = read(partition)?.filter(|it| it.state.key() == key)
-        {
-            return Ok(Some(Saved { session: state, partition, migrated }));
+        if let Some(read) = read(partition)?.filter(|it| it.state.key() == key) {
+            let is_outdated = read.migrated || read.is_torn;
+            return Ok(Some(Saved { session: read.state, partition, is_outdated }));
         }
     }
     Ok(None)
@@ -145,7 +157,14 @@ impl Locked<'_> {
         migrate: fn(Value) -> Value,
     ) -> Result<Option<Read<T>>> {
         let problem = match format::read(path, migrate).map_err(anyhow::Error::downcast) {
-            Ok(read) => return Ok(read),
+            Ok(read) => {
+                if read.as_ref().is_some_and(|it| it.is_torn) {
+                    self.store.log_failure(&format!(
+                        "{path} was cut short, so its last whole save is in use"
+                    ));
+                }
+                return Ok(read);
+            }
             Err(Ok(Damaged(problem))) => problem,
             Err(Err(other)) => return Err(other),
         };
@@ -170,19 +189,20 @@ impl Locked<'_> {
         session: &Session,
         from: Option<Partition>,
         to: Partition,
-        durability: Durability,
+        change: JobChange,
     ) -> Result<()> {
         let path = |partition| self.store.session_path(partition, session.key());
         match (from, to) {
             (Some(Partition::Active), Partition::Idle) => {
-                format::write(&path(Partition::Active), session, durability)?;
+                write_session(&path(Partition::Active), session, change)?;
                 files::rename(&path(Partition::Active), &path(Partition::Idle))
             }
             (Some(Partition::Idle), Partition::Active) => {
                 files::rename(&path(Partition::Idle), &path(Partition::Active))?;
-                format::write(&path(Partition::Active), session, durability)
+                write_session(&path(Partition::Active), session, change)
             }
-            _ => format::write(&path(to), session, durability),
+            (Some(_), _) => write_session(&path(to), session, change),
+            (None, _) => format::write(&path(to), session, durability_of_rewrite(session)),
         }
     }
 
@@ -199,7 +219,7 @@ impl Locked<'_> {
     }
 
     pub fn save_accounts(&self, accounts: &Accounts) -> Result<()> {
-        format::write(&self.store.accounts_path(), accounts, Durability::Atomic)
+        save_lightly(&self.store.accounts_path(), accounts)
     }
 
     /// Makes the session the latest of its worktree.
@@ -212,6 +232,28 @@ impl Locked<'_> {
         keys.retain(|key| key != session.key());
         keys.insert(0, session.key().clone());
         keys.truncate(MOST_PER_WORKTREE);
-        format::write(&self.store.place_path(worktree), &keys, Durability::Atomic)
+        save_lightly(&self.store.place_path(worktree), &keys)
     }
+}
+
+fn write_session(path: &Utf8Path, session: &Session, change: JobChange) -> Result<()> {
+    let appended = match change {
+        JobChange::None => format::append(path, session, Durability::Atomic)?,
+        JobChange::Added => format::append(path, session, Durability::Synced)?,
+        JobChange::Moved => return format::write(path, session, Durability::Synced),
+    };
+    if appended { Ok(()) } else { format::write(path, session, durability_of_rewrite(session)) }
+}
+
+/// On some file systems a power cut empties a file that was replaced and not synced.
+fn durability_of_rewrite(session: &Session) -> Durability {
+    if session.queue().has_pending() { Durability::Synced } else { Durability::Atomic }
+}
+
+/// For state that can be learned again.
+fn save_lightly<T: Serialize>(path: &Utf8Path, state: &T) -> Result<()> {
+    if format::append(path, state, Durability::Atomic)? {
+        return Ok(());
+    }
+    format::write(path, state, Durability::Atomic)
 }

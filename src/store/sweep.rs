@@ -55,6 +55,11 @@ impl Store {
             }
         }
         prune(unused)?;
+        for folder in self.mark_folders() {
+            let _locked = self.lock(Patience::Endless)?;
+            // This fails, as it should, unless the folder is empty.
+            let _ = std::fs::remove_dir(folder);
+        }
 
         let is_orphan = |path: &Utf8PathBuf, extension| {
             let id = path.file_stem().filter(|_| path.extension() == Some(extension));
@@ -66,7 +71,7 @@ impl Store {
             .filter(|it| read_place(it).is_some_and(|keys| !keys.iter().any(|key| self.has(key))));
         let of_dead_processes = entries(&self.run_dir()).filter(|path| {
             let is_ours = path.extension().is_some_and(|it| {
-                EXTENSIONS.contains(&it) || matches!(it, "wake" | "baseline" | "brief")
+                EXTENSIONS.contains(&it) || matches!(it, "wake" | "baseline" | "brief" | "md")
             });
             is_ours && !files::is_locked(&path.with_extension("lease"))
         });

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::loading::Transaction;
 use crate::core::messages::{self, Alert, News};
-use crate::core::{Context, Input, Need, Session, Settings, Sign, Ticket, Wait, waiting};
-use crate::store::{Durability, Holder, Mark, Partition};
+use crate::core::{Context, Input, Job, Need, Session, Settings, Sign, Ticket, Wait, waiting};
+use crate::store::{Holder, JobChange, Mark, Partition};
 
 /// What the caller must do once the state lock is free.
 pub struct Effects {
@@ -125,20 +125,7 @@ impl Transaction<'_> {
         if arrived && session.conversation().is_some() {
             self.locked.note_place(session)?;
         }
-        let states = |it: &Session| {
-            it.queue()
-                .jobs()
-                .iter()
-                .map(|job| (job.state().clone(), job.digest().map(str::to_owned)))
-                .collect::<Vec<_>>()
-        };
-        let jobs_moved = old.map(states).unwrap_or_default() != states(session);
-        self.locked.save(
-            session,
-            from,
-            to,
-            if jobs_moved { Durability::Synced } else { Durability::Atomic },
-        )?;
+        self.locked.save(session, from, to, job_change(old, session))?;
         Ok(&old_marks - &marks)
     }
 
@@ -227,5 +214,19 @@ impl Transaction<'_> {
         if !news.notices.is_empty() || news.footer.is_some() || news.abort {
             effects.news.push((session.clone(), news));
         }
+    }
+}
+
+fn job_change(old: Option<&Session>, new: &Session) -> JobChange {
+    let (was, is) = (old.map_or(&[][..], |it| it.queue().jobs()), new.queue().jobs());
+    let is_same = |(a, b): (&Job, &Job)| {
+        (a.id(), a.state(), a.due(), a.digest()) == (b.id(), b.state(), b.due(), b.digest())
+    };
+    if is.len() < was.len() || !was.iter().zip(is).all(is_same) {
+        JobChange::Moved
+    } else if is.len() > was.len() {
+        JobChange::Added
+    } else {
+        JobChange::None
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Transaction<'a> {
             && let Some(saved) = self.locked.load(key)?
         {
             self.partitions.insert(key.clone(), saved.partition);
-            self.outdated.extend(saved.migrated.then(|| key.clone()));
+            self.outdated.extend(saved.is_outdated.then(|| key.clone()));
             self.before.load(saved.session.clone());
             self.world.load(saved.session);
         }

@@ -16,7 +16,8 @@ fn fixture(name: &str) -> Utf8PathBuf {
 }
 
 fn saved(path: &Utf8Path) -> Value {
-    serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["state"].take()
+    let file: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    file["saves"].as_array().map_or(&file["state"], |saves| saves.last().unwrap()).clone()
 }
 
 /// Each session of the store, with what its file holds.
