@@ -40,6 +40,14 @@ fn add_history(home: &Home) {
     }
 }
 
+/// Claude Code's own state grows with each project, and has the account near its end.
+fn add_projects(home: &Home) {
+    let project = |n| (format!("/projects/{n}"), json!({ "notes": "x".repeat(2000) }));
+    let projects: serde_json::Map<_, _> = (0..500).map(project).collect();
+    let state = json!({ "projects": projects, "oauthAccount": { "accountUuid": "made-up" } });
+    home.write(".claude.json", &format!("{state:#}"));
+}
+
 fn lengthen_transcript(home: &Home, wire: &Wire, harness: Harness) {
     let name = match harness {
         Claude => "transcript-assistant-healthy.jsonl",
@@ -58,6 +66,7 @@ impl<'a> Machine<'a> {
     fn new(home: &'a Home, large: bool) -> Self {
         if large {
             add_history(home);
+            add_projects(home);
         }
         let start = |harness| {
             let mut wire = Wire::new(home, harness);

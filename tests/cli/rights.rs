@@ -15,7 +15,9 @@ const SECRET: &str = "sk-never-on-the-disk-0123456789";
 fn sign_in(home: &Home, harness: Harness, account: &str, token: &str) {
     let (path, stored) = match harness {
         Claude => {
-            (".claude.json", json!({ "oauthAccount": { "accountUuid": account }, "other": token }))
+            // This puts the account's key across the end of the first 32 KiB.
+            let (long, account) = ("x".repeat(32_745), json!({ "accountUuid": account }));
+            (".claude.json", json!({ "projects": long, "oauthAccount": account, "other": token }))
         }
         // Both accounts are members of one workspace.
         Codex => {

@@ -1,5 +1,8 @@
 //! Which account a Claude Code session uses, and the flags that it was started with.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+
 use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
@@ -121,12 +124,26 @@ fn state_path(launch: &Launch) -> Utf8PathBuf {
     }
 }
 
-/// One field of that file. It can be megabytes long, so only the field is parsed.
+/// One field of that file. It can be megabytes long and is read at each prompt, so it is searched a
+/// piece at a time, and only the field is parsed.
 fn state_field<T: serde::de::DeserializeOwned>(launch: &Launch, name: &str) -> Option<T> {
-    let file = std::fs::read(state_path(launch)).ok()?;
-    let key = format!("\"{name}\":");
-    let value = &file[memchr::memmem::find(&file, key.as_bytes())? + key.len()..];
-    serde_json::Deserializer::from_slice(value).into_iter().next()?.ok()
+    const PIECE: u64 = 32 << 10;
+    let (mut file, key) = (File::open(state_path(launch)).ok()?, format!("\"{name}\":"));
+    let mut piece = Vec::with_capacity(PIECE as usize);
+    let mut read_at = |start, piece: &mut Vec<u8>| {
+        piece.clear();
+        file.seek(SeekFrom::Start(start)).ok()?;
+        (&file).take(PIECE).read_to_end(piece).ok().filter(|length| *length > 0)
+    };
+    // The pieces overlap, so that none cuts the key in two.
+    for start in (0..).step_by(PIECE as usize - key.len()) {
+        read_at(start, &mut piece)?;
+        if let Some(found) = memchr::memmem::find(&piece, key.as_bytes()) {
+            read_at(start + (found + key.len()) as u64, &mut piece)?;
+            break;
+        }
+    }
+    serde_json::Deserializer::from_slice(&piece).into_iter().next()?.ok()
 }
 
 /// Claude Code remembers each answer by the end of the key.
