@@ -36,6 +36,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Arm a session, so that it resumes after a limit
     #[command(before_help = examples!["on", "on --all", "on --detached --priority 5"])]

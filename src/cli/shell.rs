@@ -27,7 +27,7 @@ pub fn enclosing_session(harness: Harness) -> Option<String> {
     os::variable(harness::adapter(harness).program().session_variable?)
 }
 
-/// What the user may choose for a session that we start.
+// What the user may choose for a session that we start. Clap would show a doc comment as help.
 #[derive(clap::Args)]
 pub struct Choices {
     /// What the new session may do, in its harness's own words, such as acceptEdits in Claude Code

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
-use regex_lite::Captures;
+use regex_lite::{Captures, Regex};
 
 use super::kind::{self, LONGEST_THROTTLE};
 use super::text::{normalise, pattern};
@@ -41,16 +41,28 @@ pub fn failure(message: &str, at: Timestamp, zone: &TimeZone) -> Failure {
 /// The lower-case name of the model or family, if the message says that only it is limited.
 pub fn limited_model(message: &str) -> Option<String> {
     let text = readable(tail(message));
-    let forms = [
-        pattern!(r"\b(opus|sonnet|haiku|fable)(?: [\d.]+)? (?:weekly |daily |usage )*limit"),
-        pattern!(r"seven_day_(opus|sonnet|haiku|fable)"),
-        pattern!(r"limit for ([^,·]{1,60}?)\. switch to (?:another|a different) model"),
-        pattern!(r"(?:usage limit|quota) (?:reached|exhausted) for (?:model )?([a-z]+-?\d[\w.-]*)"),
-        pattern!(r"for model ([\w./:-]+) (?:are|is) cooling down"),
-        pattern!(r"your daily ([a-z]+-\d[\w.-]*) quota"),
-        pattern!(r#"(?:capacity|quota|limit) (?:on|for) this model.*"model" ?: ?"([^"]+)""#),
+    // Compiling a pattern takes longer than all else here, so each waits for one of its own words.
+    let forms: [(&str, fn() -> &'static Regex); _] = [
+        ("opus sonnet haiku fable", || {
+            pattern!(r"\b(opus|sonnet|haiku|fable)(?: [\d.]+)? (?:weekly |daily |usage )*limit")
+        }),
+        ("seven_day_", || pattern!(r"seven_day_(opus|sonnet|haiku|fable)")),
+        ("switch", || {
+            pattern!(r"limit for ([^,·]{1,60}?)\. switch to (?:another|a different) model")
+        }),
+        ("reached exhausted", || {
+            pattern!(
+                r"(?:usage limit|quota) (?:reached|exhausted) for (?:model )?([a-z]+-?\d[\w.-]*)"
+            )
+        }),
+        ("cooling", || pattern!(r"for model ([\w./:-]+) (?:are|is) cooling down")),
+        ("daily", || pattern!(r"your daily ([a-z]+-\d[\w.-]*) quota")),
+        ("\"model\"", || {
+            pattern!(r#"(?:capacity|quota|limit) (?:on|for) this model.*"model" ?: ?"([^"]+)""#)
+        }),
     ];
-    let name = forms.iter().find_map(|form| form.captures(&text)?.get(1))?.as_str();
+    let mut likely = forms.iter().filter(|(words, _)| words.split(' ').any(|it| text.contains(it)));
+    let name = likely.find_map(|(_, form)| form().captures(&text)?.get(1))?.as_str();
     (!name.ends_with(" model")).then(|| name.trim_end_matches('.').to_owned())
 }
 
