@@ -159,7 +159,11 @@ impl State {
     fn limit_on(&self, request: &Request) -> Option<(Refusal, i64)> {
         let limit = self.limits.iter().find(|limit| {
             let has_reset = limit.reset.get().is_some_and(|reset| request.at >= *reset as f64);
-            (self.is_late || !has_reset) && limit.how.covers(request) && (limit.applies_to)(request)
+            // A quota probe that came before the turn would be told another reset than the turn.
+            let has_begun =
+                limit.how != Refusal::Grace || request.is_turn() || limit.reset.get().is_some();
+            let applies = limit.how.covers(request) && (limit.applies_to)(request);
+            has_begun && (self.is_late || !has_reset) && applies
         })?;
         let from_now = request.at as i64 + limit.seconds;
         let reset = match request.is_turn() {

@@ -13,11 +13,15 @@ use crate::clock::{soon, undisturbed};
 pub fn open<'a>(machine: &'a Machine, arguments: &str) -> Window<'a> {
     undisturbed(|| {
         trust_hooks(machine);
-        let window =
-            Window::open(machine, &format!("exec codex {arguments}"), "Ask Codex", is_busy);
-        window.shows("? for shortcuts");
-        window
+        open_bare(machine, arguments)
     })
+}
+
+/// Starts Codex, whether or not it has our hooks.
+pub fn open_bare<'a>(machine: &'a Machine, arguments: &str) -> Window<'a> {
+    let window = Window::open(machine, &format!("exec codex {arguments}"), "Ask Codex", is_busy);
+    window.shows("? for shortcuts");
+    window
 }
 
 /// Starts Codex for the first time, and gives the trust that it asks for.

@@ -26,12 +26,18 @@ pub fn sign_in(url: &str) {
 }
 
 pub fn open<'a>(machine: &'a Machine, arguments: &str) -> Window<'a> {
-    let is_busy = |window: &Window| {
-        let screen = window.screen();
-        screen.contains("Working") || screen.contains("Retrying")
-    };
     // The list of extensions is drawn once they have all been started.
     Window::open(machine, &format!("exec pi {arguments}"), "auto-continue.ts", is_busy)
+}
+
+/// Opens a window that has no extension.
+pub fn open_bare(machine: &Machine) -> Window<'_> {
+    Window::open(machine, "exec pi", "usual", is_busy)
+}
+
+fn is_busy(window: &Window) -> bool {
+    let screen = window.screen();
+    screen.contains("Working") || screen.contains("Retrying")
 }
 
 #[track_caller]

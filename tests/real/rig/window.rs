@@ -100,9 +100,13 @@ impl<'a> Window<'a> {
         soon(&format!("{text:?} to be taken"), || !self.input_line().ends_with(text.trim()));
     }
 
+    pub fn is_busy(&self) -> bool {
+        (self.is_busy)(self)
+    }
+
     #[track_caller]
     pub fn turn_ends(&self) {
-        soon("the turn to end", || !(self.is_busy)(self));
+        soon("the turn to end", || !self.is_busy());
     }
 
     /// Types and submits, once no turn is running.
