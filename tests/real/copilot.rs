@@ -1,6 +1,6 @@
 //! GitHub Copilot CLI.
 
-use crate::clock::{BRIEF, HOURS, LATENESS, ROOM, before_reset, now, undisturbed};
+use crate::clock::{BRIEF, HOURS, LATENESS, now, undisturbed};
 use crate::mock::Refusal;
 use crate::rig::copilot::{arm, open, open_bare, signed_in};
 use crate::rig::home::{exists, read, write};
@@ -62,18 +62,11 @@ fn unarmed_resumed_and_closed_sessions_get_nothing() {
 
     window.converse("hello");
     arm(&window);
-    let leave_by = |leave: &dyn Fn()| {
-        let act = || {
-            machine.job("scheduled");
-            leave();
-        };
-        machine.expect_silence(before_reset(|| window.hit(Refusal::ForbiddenUntil, ROOM), act));
-    };
-    leave_by(&|| {
+    window.expect_silence_after(Refusal::ForbiddenUntil, || {
         machine.mock.lift();
         window.converse("I am back");
     });
-    leave_by(&|| window.close());
+    window.expect_silence_after(Refusal::ForbiddenUntil, || window.close());
     machine.job("held");
 }
 

@@ -85,18 +85,11 @@ fn unarmed_cancelled_and_resumed_sessions_get_nothing() {
 
     window.converse("hello");
     arm(&window);
-    let leave_by = |leave: &dyn Fn()| {
-        let act = || {
-            machine.job("scheduled");
-            leave();
-        };
-        machine.expect_silence(before_reset(|| window.hit(Refusal::FiveHour, ROOM), act));
-    };
-    leave_by(&|| {
+    window.expect_silence_after(Refusal::FiveHour, || {
         window.submit("$auto-continue cancel all");
         window.shows("you cancelled it");
     });
-    leave_by(&|| {
+    window.expect_silence_after(Refusal::FiveHour, || {
         machine.mock.lift();
         window.converse("I am back");
     });

@@ -103,19 +103,12 @@ fn unarmed_cancelled_resumed_and_closed_sessions_get_nothing() {
 
     window.converse("hello");
     arm(&window);
-    let leave_by = |leave: &dyn Fn()| {
-        let act = || {
-            machine.job("scheduled");
-            leave();
-        };
-        machine.expect_silence(before_reset(|| window.hit(Refusal::Forbidden, ROOM), act));
-    };
-    leave_by(&|| window.submit("/auto-continue cancel all"));
-    leave_by(&|| {
+    window.expect_silence_after(Refusal::Forbidden, || window.submit("/auto-continue cancel all"));
+    window.expect_silence_after(Refusal::Forbidden, || {
         machine.mock.lift();
         window.converse("I am back");
     });
-    leave_by(&|| window.close());
+    window.expect_silence_after(Refusal::Forbidden, || window.close());
     machine.job("held");
 }
 

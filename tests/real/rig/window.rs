@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use super::machine::Machine;
-use crate::clock::{PATIENCE, eventually, now, soon, undisturbed};
+use crate::clock::{PATIENCE, ROOM, before_reset, eventually, now, soon, undisturbed};
 use crate::mock::{Refusal, Request};
 
 pub struct Window<'a> {
@@ -142,6 +142,16 @@ impl<'a> Window<'a> {
         let limit = self.machine.mock.refuse(how, seconds);
         self.interject("do the work");
         limit.reset()
+    }
+
+    /// Meets a limit, calls `leave` once the continuation is scheduled, and asserts that it is not sent.
+    #[track_caller]
+    pub fn expect_silence_after(&self, how: Refusal, leave: impl FnOnce()) {
+        let act = || {
+            self.machine.job("scheduled");
+            leave();
+        };
+        self.machine.expect_silence(before_reset(|| self.hit(how, ROOM), act));
     }
 
     /// Closes the terminal, as a dropped connection would.
