@@ -4,9 +4,12 @@ use jiff::civil::Time;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
-use crate::core::{Fallback, Hold, JobId, JobState, SessionKey, TurnId, hours};
+use super::parked::Parked;
+use crate::core::{
+    AfterLimit, Changes, Delay, Due, Exemption, Fallback, Hold, JobId, JobKind, JobState, Outcome,
+    Repeat, hours,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
@@ -39,129 +42,6 @@ pub struct Job {
     /// About how many tokens its last send re-read.
     tokens: Option<u64>,
     outcome: Option<Outcome>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "lowercase")]
-pub enum JobKind {
-    Continuation,
-    /// The harness's own continuation of an unarmed session, while a hand-off holds it. It is a job
-    /// so that the user can see it and release it.
-    #[strum(serialize = "continuation")]
-    NativeContinuation,
-    Prompt {
-        preview: String,
-        /// The event that queued it, which a harness may deliver twice.
-        origin: TurnId,
-    },
-    Warmup {
-        last_result: Option<String>,
-    },
-    /// The brief with which a new session takes over another's work.
-    Transfer {
-        from: SessionKey,
-        /// A fallback began it, not the user.
-        automatic: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Due {
-    /// As soon as possible. The time is when it was queued.
-    Asap(#[schemars(with = "String")] Timestamp),
-    At(#[schemars(with = "String")] Timestamp),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Repeat {
-    /// The time of day, in the session's zone.
-    #[schemars(with = "String")]
-    pub at: Time,
-    /// Each run starts a session of its own.
-    pub new_session: bool,
-}
-
-/// What happens if a limit cuts the job's turn short in a session that is not armed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum AfterLimit {
-    Continue,
-    Stop,
-}
-
-/// A time before which a job may not go, though it is due.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Delay {
-    #[schemars(with = "String")]
-    pub until: Timestamp,
-    pub cause: DelayCause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DelayCause {
-    Refused,
-    Late,
-    /// The harness still holds the session, but its window seems to have gone.
-    NoWindow,
-}
-
-/// The guards that the user has waived for a job.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Exemption {
-    None,
-    ContextSize,
-    /// The user said `now`. This lasts for one send.
-    Everything,
-}
-
-/// Copies of a job that were handed to an open harness, and have not come back as a prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Parked {
-    None,
-    Copies(u8),
-    /// We tried to take them back and could not, so they are blocked if they turn up.
-    Stuck(u8),
-}
-
-/// What came of a job that reached the model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Outcome {
-    #[schemars(with = "String")]
-    pub started: Timestamp,
-    /// The start of the agent's last message.
-    pub last_message: Option<String>,
-    pub changes: Changes,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Changes {
-    NotYetMeasured,
-    /// A diffstat's summary line, or `None` where git cannot tell.
-    Measured(Option<String>),
-}
-
-impl Due {
-    pub fn time(self) -> Timestamp {
-        let (Self::Asap(at) | Self::At(at)) = self;
-        at
-    }
-}
-
-impl Parked {
-    fn count(self) -> u8 {
-        match self {
-            Self::None => 0,
-            Self::Copies(count) | Self::Stuck(count) => count,
-        }
-    }
 }
 
 impl Job {
@@ -427,7 +307,7 @@ impl Job {
         self.digest = digest.or(self.digest.take());
         (self.exemption, self.delay) = (self.exemption.min(Exemption::ContextSize), None);
         if into_window {
-            self.parked = Parked::Copies(self.parked.count().saturating_add(1));
+            self.parked = self.parked.one_more();
         }
     }
 
@@ -438,16 +318,11 @@ impl Job {
 
     /// One of its copies is no longer with the harness.
     pub fn unpark(&mut self) {
-        self.parked = match self.parked {
-            Parked::Copies(count @ 2..) => Parked::Copies(count - 1),
-            Parked::Stuck(count @ 2..) => Parked::Stuck(count - 1),
-            _ => Parked::None,
-        };
+        self.parked = self.parked.one_fewer();
     }
 
     pub fn note_withdrawal(&mut self, succeeded: bool) {
-        let left = self.parked.count();
-        self.parked = if succeeded || left == 0 { Parked::None } else { Parked::Stuck(left) };
+        self.parked = self.parked.after_withdrawal(succeeded);
     }
 
     pub fn start(&mut self, tokens: Option<u64>, now: Timestamp) {

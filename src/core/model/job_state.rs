@@ -1,4 +1,4 @@
-//! How far a job has come, and why it is held or was cancelled.
+//! How far a job has come, why it is held or was cancelled, and what came of it.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -74,6 +74,24 @@ pub enum Cancel {
     FallbackRefused,
     /// The work went back to the session from which it had been transferred.
     TakenBack,
+}
+
+/// What came of a job that reached the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outcome {
+    #[schemars(with = "String")]
+    pub started: Timestamp,
+    /// The start of the agent's last message.
+    pub last_message: Option<String>,
+    pub changes: Changes,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Changes {
+    NotYetMeasured,
+    /// A diffstat's summary line, or `None` where git cannot tell.
+    Measured(Option<String>),
 }
 
 impl Hold {

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::core::{Moment, NativeEvent, NativeWait, Scope, SessionKey, Site, hours, minutes};
+use crate::core::{Cause, NativeEvent, NativeWait, Refusal, Scope, SessionKey, Timing, hours};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Stop {
@@ -24,32 +24,6 @@ pub struct Stop {
     fallbacks: FallbackTrail,
     /// The sessions in the same worktree that have been told that this one is waiting.
     neighbours_told: Vec<SessionKey>,
-}
-
-/// What the provider's refusal amounts to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Refusal {
-    pub site: Site,
-    pub scope: Scope,
-    pub timing: Timing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Timing {
-    pub cause: Cause,
-    /// When the limit is expected to lift: the reset, or the end of a back-off.
-    #[schemars(with = "String")]
-    pub lifts_at: Timestamp,
-    /// The same with the margin added.
-    #[schemars(with = "String")]
-    pub ready_at: Timestamp,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Limit { reset: Option<Moment> },
-    Overload,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -117,26 +91,6 @@ pub struct FallbackTrail {
     pub tried: usize,
     /// Why each of those did not help, in words for the user.
     pub notes: Vec<String>,
-}
-
-impl Cause {
-    pub fn is_same_limit(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Limit { reset: Some(a) }, Self::Limit { reset: Some(b) }) => {
-                a.at.duration_since(b.at).abs() <= minutes(2)
-            }
-            _ => self == other && self != Self::Overload,
-        }
-    }
-}
-
-impl Timing {
-    pub fn reset(self) -> Option<Moment> {
-        match self.cause {
-            Cause::Limit { reset } => reset,
-            Cause::Overload => None,
-        }
-    }
 }
 
 impl HandOff {
