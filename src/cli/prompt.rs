@@ -6,14 +6,12 @@ use std::io::Read;
 use anyhow::{Context, Result, ensure};
 use camino::Utf8Path;
 
-use crate::core::MAX_PROMPT_BYTES;
+use crate::core::{MAX_PROMPT_BYTES, PROMPT_TOO_LARGE};
 use crate::os;
-
-const TOO_LARGE: &str = "The prompt is larger than 1 MiB, which is the most.";
 
 /// The text as it is piped in.
 pub fn from_stdin() -> Result<String> {
-    let bytes = os::read_stdin(MAX_PROMPT_BYTES)?.context(TOO_LARGE)?;
+    let bytes = os::read_stdin(MAX_PROMPT_BYTES)?.context(PROMPT_TOO_LARGE)?;
     decode(bytes).context("The prompt on stdin is not UTF-8 text")
 }
 
@@ -25,7 +23,7 @@ pub fn from_file(path: &Utf8Path) -> Result<String> {
     // UTF-16 takes twice the room of the text that it holds.
     let (most, mut bytes) = (2 * MAX_PROMPT_BYTES + 2, Vec::new());
     let read = File::open(path).and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes));
-    ensure!(read.with_context(|| format!("could not read {path}"))? <= most, TOO_LARGE);
+    ensure!(read.with_context(|| format!("could not read {path}"))? <= most, PROMPT_TOO_LARGE);
     let text = decode(bytes).filter(|text| !text.contains('\0'));
     let text =
         text.with_context(|| format!("{path} is not text in UTF-8. Save it in that encoding."))?;

@@ -19,8 +19,8 @@ pub fn continuation_text(session: &Session, now: Timestamp) -> String {
     if stop.is_some_and(|stop| stop.refusal().site == Site::WrapUp) {
         text += " The instruction to wrap up no longer applies.";
     }
-    let stalled = session.conversation().map(|it| it.stalled_agents()).unwrap_or_default();
-    let mut ready = stalled.iter().filter(|agent| can_go_on(agent, stop, now)).peekable();
+    let mut ready =
+        session.stalled_agents().iter().filter(|agent| can_go_on(agent, stop, now)).peekable();
     if ready.peek().is_some() {
         text += " The limit ended these subagents. Send each a message so that it goes on from \
                  where it stopped, and do not start its task again:";

@@ -1,6 +1,6 @@
 //! Names of sessions, turns and jobs. Each is safe as a file name and as an argument.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -138,10 +138,7 @@ impl TryFrom<String> for Name {
 
 /// A short fingerprint of some bytes, in hexadecimal.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes)[..12].iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    data_encoding::HEXLOWER.encode(&Sha256::digest(bytes)[..12])
 }
 
 /// A fingerprint by which a prompt is known when it comes back, trimmed or not, from a harness.

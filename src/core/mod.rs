@@ -30,7 +30,7 @@ pub use parse::{JobAction, Request, When};
 pub use rules::attention::{Trouble, Verdict, troubles, verdict};
 pub use rules::needs::{Need, Ticket, needs};
 pub use rules::schedule::{Wait, Waiting, waiting};
-pub use rules::{KEPT_FOR, MAX_PROMPT_BYTES};
+pub use rules::{KEPT_FOR, MAX_PROMPT_BYTES, PROMPT_TOO_LARGE};
 pub use settings::*;
 pub use time::*;
 pub use world::{Response, World};

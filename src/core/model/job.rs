@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::parked::Parked;
 use crate::core::{
     AfterLimit, Changes, Delay, Due, Exemption, Fallback, Hold, JobId, JobKind, JobState, Outcome,
-    Repeat, hours,
+    Repeat, hours, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -165,6 +165,15 @@ impl Job {
         }
     }
 
+    /// Its state, for a sentence that says why it is too late to change it.
+    pub fn stage(&self) -> &'static str {
+        if self.is_sent() { "being sent" } else { (&self.state).into() }
+    }
+
+    pub fn is_in_editor(&self) -> bool {
+        matches!(self.hold(), Some(Hold::Editing(_)))
+    }
+
     pub fn is_scheduled(&self) -> bool {
         self.state == JobState::Scheduled
     }
@@ -260,6 +269,13 @@ impl Job {
         self.enter(JobState::Scheduled, now);
     }
 
+    /// If it is open in an editor, puts it back as it was before that.
+    pub fn close_editor(&mut self, now: Timestamp) {
+        if let Some(Hold::Editing(before)) = self.hold().cloned() {
+            self.enter(before.map_or(JobState::Scheduled, |hold| JobState::Held(*hold)), now);
+        }
+    }
+
     pub fn force(&mut self, now: Timestamp) {
         self.release(now);
         (self.exemption, self.due) = (Exemption::Everything, Due::Asap(now));
@@ -345,9 +361,9 @@ impl Job {
         }
     }
 
-    pub fn note_message(&mut self, message: String) {
+    pub fn note_message(&mut self, message: &str) {
         if let Some(outcome) = &mut self.outcome {
-            outcome.last_message = Some(message);
+            outcome.last_message = Some(text::excerpt(message, 240));
         }
     }
 

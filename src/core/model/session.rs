@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::{
     Armed, Conversation, Detour, DetourStage, Due, HandOff, Hold, Job, JobId, JobKind, NativeWait,
-    Origin, Queue, RunSettings, SessionKey, Standing, Stop, Timeline, Turn, TurnId, TurnState,
-    hours,
+    Origin, Queue, RunSettings, SessionKey, StalledAgent, Standing, Stop, Timeline, Turn, TurnId,
+    TurnState, hours,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -84,6 +84,14 @@ impl Session {
 
     pub fn armed(&self) -> Option<&Armed> {
         self.conversation()?.armed()
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.armed().map_or(0, |armed| armed.priority)
+    }
+
+    pub fn stalled_agents(&self) -> &[StalledAgent] {
+        self.conversation().map_or(&[], Conversation::stalled_agents)
     }
 
     pub fn tokens(&self) -> Option<u64> {

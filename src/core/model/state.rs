@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::core::{Account, Accounts, Job, Session, SessionKey, text};
 
+const UNKNOWN: &str = "The session is not known.";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
     sessions: BTreeMap<SessionKey, Session>,
@@ -19,6 +21,11 @@ impl State {
 
     pub fn session(&self, key: &SessionKey) -> Option<&Session> {
         self.sessions.get(key)
+    }
+
+    /// The session that a command is for, or the command's refusal.
+    pub fn known(&self, key: &SessionKey) -> Result<&Session, &'static str> {
+        self.session(key).ok_or(UNKNOWN)
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = &Session> + Clone {
@@ -73,6 +80,10 @@ impl State {
 
     pub fn session_mut(&mut self, key: &SessionKey) -> Option<&mut Session> {
         self.sessions.get_mut(key)
+    }
+
+    pub fn known_mut(&mut self, key: &SessionKey) -> Result<&mut Session, &'static str> {
+        self.session_mut(key).ok_or(UNKNOWN)
     }
 
     pub fn sessions_mut(&mut self) -> impl Iterator<Item = &mut Session> {

@@ -94,6 +94,11 @@ pub struct FallbackTrail {
 }
 
 impl HandOff {
+    /// Whether session `key` is the last that was written in since the stop, with no real work so far.
+    pub fn depends_on(&self, key: &SessionKey) -> bool {
+        matches!(self, Self::Tentative(it) | Self::Lifting(it, _) | Self::Lifted(it) if it == key)
+    }
+
     /// The session for which this one is held.
     pub fn successor(&self) -> Option<&SessionKey> {
         match self {

@@ -50,7 +50,7 @@ fn applies(action: JobAction, job: &Job) -> bool {
     match action {
         JobAction::Cancel => !job.is_finished(),
         JobAction::Hold => job.is_waiting() || job.is_sent(),
-        JobAction::Release => job.hold().is_some_and(|hold| !matches!(hold, Hold::Editing(_))),
+        JobAction::Release => job.hold().is_some() && !job.is_in_editor(),
         JobAction::Now => job.is_waiting(),
     }
 }
@@ -73,16 +73,12 @@ fn choose(
                     false => problem,
                 })?;
             let sends = matches!(action, JobAction::Release | JobAction::Now);
-            if sends && matches!(job.hold(), Some(Hold::Editing(_))) {
+            if sends && job.is_in_editor() {
                 Err(format!("{} is open in an editor. Close that first.", job.id()))
             } else if applies(action, job) || action == JobAction::Release && job.is_waiting() {
                 Ok(vec![ids((session, job))])
             } else {
-                Err(format!(
-                    "Too late for \"{action}\": {} is {}.",
-                    job.id(),
-                    if job.is_sent() { "being sent" } else { job.state().into() }
-                ))
+                Err(format!("Too late for \"{action}\": {} is {}.", job.id(), job.stage()))
             }
         }
         (Target::All, JobAction::Now) => Err("\"now\" takes one job's id.".to_owned()),
@@ -90,11 +86,7 @@ fn choose(
             let first = here
                 .and_then(|key| state.session(key))
                 .and_then(|it| Some((it, *it.queue().waiting().first()?)));
-            Ok(first
-                .filter(|(_, job)| !matches!(job.hold(), Some(Hold::Editing(_))))
-                .map(ids)
-                .into_iter()
-                .collect())
+            Ok(first.filter(|(_, job)| !job.is_in_editor()).map(ids).into_iter().collect())
         }
         (Target::Here, _) => {
             Ok(possible.filter(|(it, _)| Some(it.key()) == here).map(ids).collect())
@@ -120,7 +112,7 @@ fn apply(session: &mut Session, id: &JobId, action: JobAction, caller: Caller, c
         }
         JobAction::Cancel if job.is_in_flight() => stops::give_up(session, id, cancelled, cx),
         JobAction::Cancel => job.enter(cancelled, cx.now),
-        JobAction::Hold if matches!(job.hold(), Some(Hold::Editing(_))) => {
+        JobAction::Hold if job.is_in_editor() => {
             job.put_on_hold(Hold::Editing(Some(Box::new(Hold::User))), cx.now);
         }
         JobAction::Hold => job.put_on_hold(Hold::User, cx.now),

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::core::{
     Ancestry, Caller, Cancel, Command, Context, Conversation, Event, Input, Session, SessionKey,
-    State, TurnId, prompt_digest, text,
+    State, TurnId, prompt_digest,
 };
 
 pub fn dispatch(state: &mut State, input: Input, cx: &Context) -> Result<Effect, String> {
@@ -36,7 +36,7 @@ pub fn dispatch(state: &mut State, input: Input, cx: &Context) -> Result<Effect,
             shared_limits::take_report(state.account_mut(account), &quota, &report, cx);
         }
         Input::Command { key, command, turn, caller } => {
-            return obey(state, &key, command, turn, caller, cx);
+            return run_command(state, &key, command, turn, caller, cx);
         }
         Input::Act(action, target, caller) => {
             return actions::act(state, action, &target, None, caller, cx);
@@ -72,7 +72,7 @@ fn observe(state: &mut State, key: &SessionKey, event: Event, cx: &Context) -> E
         Event::Progress(progress) => endings::advance(state, key, progress, cx),
         Event::Said(message) => {
             if let Some(job) = session.queue_mut().in_flight_mut() {
-                job.note_message(text::excerpt(&message, 240));
+                job.note_message(&message);
             }
         }
         Event::Tokens(count) => session.edit_conversation(|it| it.note_tokens(Some(count))),
@@ -102,7 +102,7 @@ fn observe(state: &mut State, key: &SessionKey, event: Event, cx: &Context) -> E
     Effect::default()
 }
 
-fn obey(
+fn run_command(
     state: &mut State,
     key: &SessionKey,
     command: Command,
@@ -110,7 +110,7 @@ fn obey(
     caller: Caller,
     cx: &Context,
 ) -> Result<Effect, String> {
-    let session = state.session_mut(key).ok_or("The session is not known.")?;
+    let session = state.known_mut(key)?;
     if caller.is_person {
         session.edit_conversation(|it| it.set_streak(0));
     }

@@ -2,7 +2,7 @@
 
 use super::effect::{Effect, Reply};
 use super::queueing;
-use crate::core::{Caller, Context, Due, Edit, Hold, JobId, JobState, State, prompt_digest, text};
+use crate::core::{Caller, Context, Due, Edit, Hold, JobId, State, prompt_digest};
 
 pub fn edit(
     state: &mut State,
@@ -19,10 +19,7 @@ pub fn edit(
             <&str>::from(job.kind())
         ));
     } else if !job.is_waiting() {
-        return Err(format!(
-            "Too late to edit {id}, which is {}.",
-            if job.is_sent() { "being sent" } else { job.state().into() }
-        ));
+        return Err(format!("Too late to edit {id}, which is {}.", job.stage()));
     }
     // The old copy is known by its text, and could no longer be blocked.
     if job.has_parked_copy() && matches!(edit, Edit::Open | Edit::Text(_)) {
@@ -31,41 +28,30 @@ pub fn edit(
             key.harness.label()
         ));
     }
-    let hold = job.hold().cloned();
     let mut effect = Effect::reply(Reply::Job(id.clone()), caller);
-    let due = match &edit {
-        Edit::Time(when) => Some(queueing::due_of(state, session, *when, cx)?),
-        _ => None,
-    };
-    let anchor = match &edit {
-        Edit::Move(_, prefix) => Some(find_anchor(state, id, prefix)?),
-        _ => None,
-    };
-    let session = state.session_mut(&key).ok_or("The session is not known.")?;
-    match (edit, hold) {
-        (Edit::Open, Some(Hold::Editing(_))) => {
-            return Err(format!("{id} is open in another editor."));
+    match edit {
+        Edit::Open if job.is_in_editor() => return Err(format!("{id} is open in another editor.")),
+        Edit::Open => {
+            let before = job.hold().filter(|hold| !hold.follows_from_state()).cloned();
+            let hold = Hold::Editing(before.map(Box::new));
+            state.known_mut(&key)?.edit_job(id, |job| job.put_on_hold(hold, cx.now));
         }
-        (Edit::Open, before) => {
-            let before = before.filter(|hold| !hold.follows_from_state()).map(Box::new);
-            session.edit_job(id, |job| job.put_on_hold(Hold::Editing(before), cx.now));
-        }
-        (Edit::Close, Some(Hold::Editing(before))) => {
+        Edit::Close if job.is_in_editor() => {
+            let session = state.known_mut(&key)?;
             session.queue_mut().watch_until(cx.now);
-            session.edit_job(id, |job| {
-                job.enter(before.map_or(JobState::Scheduled, |it| JobState::Held(*it)), cx.now)
-            });
+            session.edit_job(id, |job| job.close_editor(cx.now));
         }
-        (Edit::Close, _) => {}
-        (Edit::Text(text), _) => {
+        Edit::Close => {}
+        Edit::Text(text) => {
             queueing::check_prompt(&text, key.harness)?;
-            session
-                .edit_job(id, |job| job.rewrite(text::excerpt(&text, 200), prompt_digest(&text)));
+            let (preview, digest) = (queueing::preview(&text), prompt_digest(&text));
+            state.known_mut(&key)?.edit_job(id, |job| job.rewrite(preview, digest));
             effect.text = Some((id.clone(), text));
         }
-        (Edit::Time(_), _) => {
-            let due = due.ok_or("No time was given.")?;
-            let time_of_day = cx.zone_of(session.settings()).to_datetime(due.time()).time();
+        Edit::Time(when) => {
+            let due = queueing::due_of(state, session, when, cx)?;
+            let session = state.known_mut(&key)?;
+            let time_of_day = cx.time_of_day(session.settings(), due.time());
             session.edit_job(id, |job| {
                 if matches!(due, Due::At(_)) {
                     job.set_repeat_time(time_of_day);
@@ -74,8 +60,9 @@ pub fn edit(
             });
             session.queue_mut().reschedule(id, due);
         }
-        (Edit::Move(side, _), _) => {
-            session.queue_mut().move_beside(id, side, &anchor.ok_or("No job was named.")?)
+        Edit::Move(side, prefix) => {
+            let anchor = find_anchor(state, id, &prefix)?;
+            state.known_mut(&key)?.queue_mut().move_beside(id, side, &anchor);
         }
     }
     Ok(effect)

@@ -111,7 +111,7 @@ pub fn agent_stalled(session: &mut Session, agent: StalledAgent, cx: &Context) {
 
 /// If a limit has ended subagents, the work is not done until they have been resumed.
 fn stop_for_agents(session: &mut Session, job: Option<&Job>, cx: &Context) -> bool {
-    let stalled = session.conversation().map(|it| it.stalled_agents()).unwrap_or_default();
+    let stalled = session.stalled_agents();
     let last =
         stalled.iter().map(|agent| &agent.failure).max_by_key(|it| it.reset.map(|reset| reset.at));
     let Some(failure) = last.cloned().filter(|_| session.stop().is_none()) else { return false };
@@ -165,8 +165,7 @@ pub fn end_turn(state: &mut State, key: &SessionKey, id: TurnId, ending: Ending,
     let Some(session) = state.session_mut(key) else { return };
     native::turn_ended(session);
     let account = session.account();
-    let has_stalled_agents =
-        session.conversation().is_some_and(|it| !it.stalled_agents().is_empty());
+    let has_stalled_agents = !session.stalled_agents().is_empty();
     let Some(turn) = session.turn_mut() else { return };
     turn.advance(Progress::Unanswered, cx.now);
     turn.end(how.clone(), cx.now);

@@ -8,7 +8,7 @@ use crate::core::{
 
 /// Gives the waiting continuation the first of the user's fallbacks that can help.
 pub fn choose(session: &mut Session, cx: &Context) {
-    let entries = cx.settings.fallback.get(&session.key().harness).map_or(&[][..], Vec::as_slice);
+    let entries = cx.settings.fallbacks(session.key().harness);
     let Some((stop, job)) = session.stop().zip(session.queue().continuation()) else { return };
 
     let id = job.id().clone();
@@ -33,7 +33,7 @@ pub fn choose(session: &mut Session, cx: &Context) {
 
 /// Whether an armed session's reset is far off, and there is a fallback left to try.
 pub fn is_worth_trying(session: &Session, cx: &Context) -> bool {
-    let entries = cx.settings.fallback.get(&session.key().harness).map_or(0, Vec::len);
+    let entries = cx.settings.fallbacks(session.key().harness).len();
     session.armed().is_some()
         && session.stop().is_some_and(|stop| {
             stop.is_limit()

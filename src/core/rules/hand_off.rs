@@ -83,7 +83,7 @@ fn relation(old: &Session, new: &Session, written: Timestamp) -> Option<Relation
     if written < stop.at() || !old.settings().worktree.is_same(&new.settings().worktree) {
         return None;
     }
-    let came_after = is_watching(stop, new.key());
+    let came_after = stop.hand_off().depends_on(new.key());
     if is_fork_of(new, old) || took_its_window(old, new, stop) {
         Some(Relation::Replacement)
     } else if !came_after && new.timeline().had_a_turn_between(stop.at() - minutes(30), stop.at()) {
@@ -153,7 +153,7 @@ fn take_up(state: &mut State, key: &SessionKey, cx: &Context) {
         return;
     };
     let is_succeeded = |old: &&Session| {
-        old.stop().is_some_and(|stop| is_watching(stop, key))
+        old.stop().is_some_and(|stop| stop.hand_off().depends_on(key))
             || matches!(
                 relation(old, new, turn.since()),
                 Some(Relation::Successor | Relation::Replacement)
@@ -164,11 +164,6 @@ fn take_up(state: &mut State, key: &SessionKey, cx: &Context) {
         old.edit_stop(|stop| stop.set_hand_off(HandOff::Taken(key.clone())));
         show_native_continuation(old, cx);
     }
-}
-
-/// Whether session `key` is the last that was written in since the stop, with no real work so far.
-fn is_watching(stop: &Stop, key: &SessionKey) -> bool {
-    matches!(stop.hand_off(), HandOff::Tentative(it) | HandOff::Lifting(it, _) | HandOff::Lifted(it) if it == key)
 }
 
 pub fn lift_when_due(session: &mut Session, cx: &Context) {

@@ -31,4 +31,4 @@ mod transfer;
 mod warmup;
 
 pub use history::KEPT_FOR;
-pub use queueing::MAX_PROMPT_BYTES;
+pub use queueing::{MAX_PROMPT_BYTES, PROMPT_TOO_LARGE};

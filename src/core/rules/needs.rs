@@ -40,7 +40,7 @@ impl Ticket {
             return (!job.needs_approval()).then_some(Self::Running);
         }
         let job = session.queue().head().filter(|_| session.live_turn().is_none())?;
-        let priority = session.armed().map_or(0, |armed| armed.priority);
+        let priority = session.priority();
         Some(Self::Waiting { priority, asked: job.asked(), due: session.earliest(job) })
     }
 
@@ -77,12 +77,13 @@ impl Session {
 pub fn needs(state: &State, input: &Input, cx: &Context) -> Vec<Need> {
     let mut needs = match input {
         Input::Command { command: Command::Status | Command::Act(_, Target::All), .. }
-        | Input::Act(_, Target::All, _) => {
-            vec![Need::AllActive]
-        }
+        | Input::Act(_, Target::All, _) => vec![Need::AllActive],
         Input::Command { command: Command::Act(_, Target::Id(id)), .. }
         | Input::Act(_, Target::Id(id), _) => {
-            vec![Need::Job(id.clone())]
+            let moved_to = state.find_job(id).map(|(it, _)| transfer::successors(state, it.key()));
+            let mut needs = vec![Need::Job(id.clone())];
+            needs.extend(moved_to.unwrap_or_default().into_iter().map(Need::Session));
+            needs
         }
         Input::Edit(id, ..) => vec![Need::Job(id.to_string())],
         Input::Command { command: Command::Queue(_), .. } => vec![Need::JobCount],
@@ -94,12 +95,6 @@ pub fn needs(state: &State, input: &Input, cx: &Context) -> Vec<Need> {
         }
         _ => Vec::new(),
     };
-    if let Input::Command { command: Command::Act(_, Target::Id(id)), .. }
-    | Input::Act(_, Target::Id(id), _) = input
-        && let Ok((owner, _)) = state.find_job(id)
-    {
-        needs.extend(transfer::successors(state, owner.key()).into_iter().map(Need::Session));
-    }
     let Some(session) = input.key().and_then(|key| state.session(key)) else { return needs };
     let worktree = || session.settings().worktree.clone();
     let may_hand_off = match input {

@@ -8,6 +8,7 @@ use crate::core::{
 };
 
 pub const MAX_PROMPT_BYTES: usize = 1 << 20;
+pub const PROMPT_TOO_LARGE: &str = "The prompt is larger than 1 MiB, which is the most.";
 const MAX_PENDING_JOBS: usize = 1000;
 
 pub fn queue(
@@ -18,7 +19,7 @@ pub fn queue(
     caller: Caller,
     cx: &Context,
 ) -> Result<Effect, String> {
-    let session = state.session(key).ok_or("The session is not known.")?;
+    let session = state.known(key)?;
     let digest = prompt_digest(&request.text);
     let is_same_event = |job: &&Job| {
         matches!(job.kind(), JobKind::Prompt { origin: seen, .. } if origin.is_some() && *seen == origin)
@@ -31,7 +32,7 @@ pub fn queue(
     }
     let job = make_job(state, session, &request, origin, cx)?;
     let id = job.id().clone();
-    let session = state.session_mut(key).ok_or("The session is not known.")?;
+    let session = state.known_mut(key)?;
     session.queue_mut().add(job);
     put_interrupted_work_first(session, cx);
     let reply = Reply::Queued {
@@ -102,13 +103,18 @@ fn make_job(
     }
     let due = due_of(state, session, request.when, cx)?;
     let repeat = request.daily.then(|| Repeat {
-        at: cx.zone_of(session.settings()).to_datetime(due.time()).time(),
+        at: cx.time_of_day(session.settings(), due.time()),
         new_session: request.new_session,
     });
-    let kind = JobKind::Prompt { preview: text::excerpt(&request.text, 200), origin };
+    let kind = JobKind::Prompt { preview: preview(&request.text), origin };
     Ok(Job::new(session.unused_job_id(cx.now), kind, due, cx.now)
         .with_text(prompt_digest(&request.text))
         .repeating(repeat))
+}
+
+/// As much of a prompt as the state keeps.
+pub fn preview(prompt: &str) -> String {
+    text::excerpt(prompt, 200)
 }
 
 pub fn due_of(state: &State, session: &Session, when: When, cx: &Context) -> Result<Due, String> {
@@ -134,7 +140,7 @@ pub fn check_text(text: &str) -> Result<(), String> {
     if text.trim().is_empty() {
         Err("The prompt is empty.".to_owned())
     } else if text.len() > MAX_PROMPT_BYTES {
-        Err("The prompt is larger than 1 MiB, which is the most.".to_owned())
+        Err(PROMPT_TOO_LARGE.to_owned())
     } else if parse::arguments(text).is_some() {
         Err("The prompt is itself an auto-continue command.".to_owned())
     } else {

@@ -4,9 +4,9 @@ use jiff::SignedDuration;
 
 use super::{endings, hand_off, native, presence, prompts, runs};
 use crate::core::{
-    Activity, Author, Context, Ending, Hold, JobState, Leaving, NativeWait, Origin, Progress,
-    Prompt, Reach, Session, SessionKey, SessionSnapshot, State, TranscriptTail, Turn, TurnState,
-    minutes, seconds, text,
+    Activity, Author, Context, Ending, JobState, Leaving, NativeWait, Origin, Progress, Prompt,
+    Reach, Session, SessionKey, SessionSnapshot, State, TranscriptTail, Turn, TurnState, minutes,
+    seconds,
 };
 
 /// How long the transcript has to bear out a hook's failure.
@@ -66,9 +66,7 @@ fn quiet_ending(turn: &Turn, reach: &Reach, cx: &Context) -> Option<Ending> {
 /// Takes off the hold of an editor whose command was killed.
 fn close_editors(session: &mut Session, snapshot: &SessionSnapshot, cx: &Context) {
     for job in session.queue_mut().jobs_mut().filter(|job| !snapshot.in_editor.contains(job.id())) {
-        if let Some(Hold::Editing(before)) = job.hold().cloned() {
-            job.enter(before.map_or(JobState::Scheduled, |hold| JobState::Held(*hold)), cx.now);
-        }
+        job.close_editor(cx.now);
     }
 }
 
@@ -92,7 +90,7 @@ pub fn read_tail(state: &mut State, key: &SessionKey, tail: &TranscriptTail, cx:
         if let Some((job, message)) =
             session.queue_mut().in_flight_mut().zip(tail.last_message.as_ref())
         {
-            job.note_message(text::excerpt(message, 240));
+            job.note_message(message);
         }
         endings::end_turn(state, key, None, ending, cx);
     }

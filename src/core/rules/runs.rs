@@ -3,7 +3,7 @@
 use super::{endings, presence, prompts, stops, timing, transfer, warmup};
 use crate::core::{
     Context, Conversation, Delay, DelayCause, Ending, Hold, Job, JobId, JobState, Origin, Presence,
-    Run, Session, SessionKey, State, TranscriptTail, seconds, text,
+    Run, Session, SessionKey, State, TranscriptTail, seconds,
 };
 
 /// A headless run's start is its receipt.
@@ -57,7 +57,7 @@ pub fn exited(
     };
     let tail = tail.filter(is_its_own).unwrap_or_default();
     if let Some(message) = last_message.or(tail.last_message) {
-        session.edit_job(&run.job, |job| job.note_message(text::excerpt(&message, 240)));
+        session.edit_job(&run.job, |job| job.note_message(&message));
     }
     let ending = match (judged, tail.ending) {
         (Ending::Failed { worked: judged, .. }, Some(Ending::Failed { failure, worked })) => {

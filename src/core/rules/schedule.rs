@@ -172,7 +172,6 @@ fn rank<'a>(
     job: &'a Job,
     now: Timestamp,
 ) -> (bool, Rank, &'a JobId) {
-    let priority = session.armed().map_or(0, |armed| armed.priority);
     let is_urgent =
         job.is_forced() || matches!(job.kind(), JobKind::Transfer { automatic: true, .. });
     // A job for a new session has no stop of its own, but was not due while a limit lasted either.
@@ -183,7 +182,7 @@ fn rank<'a>(
         .then(|| shared_limits::limit_ahead(state, session, earliest))
         .flatten();
     let due = limit.map_or(earliest, |limit| limit.timing.ready_at);
-    (!is_urgent, rank_of(priority, job.asked(), due, now), job.id())
+    (!is_urgent, rank_of(session.priority(), job.asked(), due, now), job.id())
 }
 
 /// Lower goes first.

@@ -16,7 +16,7 @@ pub fn begin(
 ) -> Result<Effect, String> {
     let Transfer { from, harness, route } = transfer;
     check(state, &from, harness)?;
-    let old = state.session_mut(&from).ok_or("The session is not known.")?;
+    let old = state.known_mut(&from)?;
     let id = JobId::from_seed(&format!("transfer {from} {}", cx.now));
     let successor = SessionKey::awaiting(harness, &id);
     let automatic = matches!(route, TransferRoute::Headless { automatic: true, .. });
@@ -35,7 +35,7 @@ pub fn begin(
     hand_off::show_native_continuation(old, cx);
     // A fallback may yet be refused, so its hand-off holds the queue only while it lasts.
     if !automatic {
-        hold_queue(old, cx);
+        stops::hold_prompts(old, &Hold::Transferred, cx);
     }
 
     let TransferRoute::Headless { settings, brief, .. } = route else {
@@ -52,7 +52,7 @@ pub fn begin(
 }
 
 fn check(state: &State, from: &SessionKey, harness: Harness) -> Result<(), String> {
-    let old = state.session(from).ok_or("The session is not known.")?;
+    let old = state.known(from)?;
     let is_working =
         old.live_turn().is_some() && !old.turn_is_stopped() || old.queue().in_flight().is_some();
     let successors = successors(state, from);
@@ -78,10 +78,6 @@ fn check(state: &State, from: &SessionKey, harness: Harness) -> Result<(), Strin
 fn still_falls_back(session: &Session, to: Harness) -> bool {
     let entry = session.queue().head().and_then(Job::fallback);
     matches!(entry, Some(Fallback::Harness { harness, .. }) if *harness == to)
-}
-
-fn hold_queue(session: &mut Session, cx: &Context) {
-    stops::hold_prompts(session, &Hold::Transferred, cx);
 }
 
 /// The conversation with which a transfer's new session begins. It keeps the old one's arming, and
@@ -149,7 +145,7 @@ pub fn take_back(state: &mut State, key: &SessionKey, cx: &Context) {
         for job in session.queue_mut().jobs_mut().filter(|job| carries_the_work(job)) {
             job.enter(JobState::Cancelled(Cancel::TakenBack), cx.now);
         }
-        hold_queue(session, cx);
+        stops::hold_prompts(session, &Hold::Transferred, cx);
     }
     if let Some(session) = state.session_mut(key).filter(|_| !successors.is_empty()) {
         session.edit_stop(Stop::release_hand_off);

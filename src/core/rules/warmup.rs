@@ -29,10 +29,8 @@ pub fn schedule(
     {
         job.enter(JobState::Cancelled(Cancel::User), cx.now);
     }
-    let repeat = daily.then(|| Repeat {
-        at: cx.zone_of(session.settings()).to_datetime(at.at).time(),
-        new_session: false,
-    });
+    let repeat =
+        daily.then(|| Repeat { at: cx.time_of_day(session.settings(), at.at), new_session: false });
     let id = session.unused_job_id(cx.now);
     let job = Job::new(id.clone(), JobKind::Warmup { last_result: None }, Due::At(at.at), cx.now);
     session.queue_mut().add(job.repeating(repeat));

@@ -131,6 +131,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// What a session of `harness` falls back on, in order.
+    pub fn fallbacks(&self, harness: Harness) -> &[Fallback] {
+        self.fallback.get(&harness).map_or(&[], Vec::as_slice)
+    }
+
     /// When to act on `moment`: a little after it, since a rough time may be 59 seconds early.
     pub fn padded(&self, moment: Moment) -> Timestamp {
         moment.at + seconds(self.pad_sec.unwrap_or(if moment.exact { 15 } else { 60 }).into())
