@@ -1,5 +1,7 @@
 //! `on` and `off`.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 
 use crate::app::App;
@@ -67,10 +69,8 @@ impl Scope {
         if !self.all {
             return terminal::prose(&self.which.find(app)?.obey(app, command)?);
         }
-        let mut keys: Vec<_> =
-            app.store.keys(Partition::Active).chain(app.store.keys(Partition::Idle)).collect();
-        keys.retain(|key| self.which.allows(key.harness));
-        keys.sort();
+        let all = app.store.keys(Partition::Active).chain(app.store.keys(Partition::Idle));
+        let keys: BTreeSet<_> = all.filter(|key| self.which.allows(key.harness)).collect();
         let mut replies = Vec::new();
         // One transaction each, so that no hook waits long for the lock.
         for session in lookup::peek(app, keys).filter(is_among_all) {

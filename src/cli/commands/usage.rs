@@ -1,6 +1,5 @@
 //! `usage`.
 
-use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::thread;
 
@@ -38,12 +37,12 @@ impl Usage {
 fn refresh(app: &App) -> Result<bool> {
     let accounts = accounts(app);
     ensure!(!accounts.is_empty(), "No harness that can tell its usage is on PATH.");
-    let ask = |(account, session): (&String, &Session)| {
+    let ask = |session: &Session| {
         let (harness, launch) = (session.key().harness, &session.settings().launch);
         let answer = harness::adapter(harness).usage().map(|ask| ask(launch));
         let noted = answer?.and_then(|report| {
             app.transact(|tx| {
-                tx.apply(Input::Usage { account: account.clone(), quota: launch.quota(), report })
+                tx.apply(Input::Usage { account: session.account(), quota: launch.quota(), report })
             })
         });
         let failure = |error: anyhow::Error| {
@@ -62,7 +61,7 @@ fn refresh(app: &App) -> Result<bool> {
 }
 
 /// A session on each account that can be asked: those that are in use, and this shell's.
-fn accounts(app: &App) -> BTreeMap<String, Session> {
+fn accounts(app: &App) -> Vec<Session> {
     let can_tell = |harness: &Harness| harness::adapter(*harness).usage().is_some();
     let of_this_shell = Harness::ALL
         .into_iter()
@@ -74,5 +73,10 @@ fn accounts(app: &App) -> BTreeMap<String, Session> {
     let in_use =
         lookup::peek(app, app.store.keys(Partition::Active).filter(|key| can_tell(&key.harness)));
     // Where both are on one account, the session's own way of starting the harness wins.
-    of_this_shell.chain(in_use).map(|session| (session.account(), session)).collect()
+    let mut accounts: Vec<Session> = Vec::new();
+    for session in of_this_shell.chain(in_use) {
+        accounts.retain(|it| !it.shares_account_with(&session));
+        accounts.push(session);
+    }
+    accounts
 }

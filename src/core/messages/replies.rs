@@ -141,8 +141,9 @@ fn status(state: &State, session: &Session, prefix: &str, cx: &Context) -> Strin
     let shown = |(_, job): &(&Session, &Job)| {
         (!job.is_finished() || job.is_news(cx.now)) && ours.is_none_or(|ours| ours.id() != job.id())
     };
-    let mut jobs: Vec<_> = state.jobs().filter(shown).collect();
-    jobs.sort_by_key(|(other, _)| other.key() != session.key());
+    let (mut jobs, elsewhere): (Vec<_>, Vec<_>) =
+        state.jobs().filter(shown).partition(|(it, _)| it.key() == session.key());
+    jobs.extend(elsewhere);
     let more = jobs
         .len()
         .checked_sub(10)

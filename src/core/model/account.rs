@@ -101,8 +101,9 @@ impl Account {
         }
         self.reported_at = at;
         self.windows.retain(|known| report.iter().all(|new| new.minutes != known.minutes));
-        self.windows.extend(report);
-        self.windows.sort_by_key(|window| window.minutes);
+        for new in report {
+            self.windows.insert(self.windows.partition_point(|it| it.minutes <= new.minutes), *new);
+        }
     }
 
     pub fn note_asked(&mut self, now: Timestamp) {

@@ -78,8 +78,11 @@ impl Queue {
 
     /// The jobs that wait, in order: those that the user forced, the interrupted work, the rest.
     pub fn waiting(&self) -> Vec<&Job> {
-        let mut waiting: Vec<_> = self.jobs.iter().filter(|job| job.is_waiting()).collect();
-        waiting.sort_by_key(|job| precedence(job));
+        let mut waiting = Vec::new();
+        for place in 0..=LAST_PLACE {
+            waiting
+                .extend(self.jobs.iter().filter(|it| it.is_waiting() && precedence(it) == place));
+        }
         waiting
     }
 
@@ -173,6 +176,14 @@ impl Queue {
     }
 }
 
-fn precedence(job: &Job) -> (bool, bool) {
-    (!job.is_forced(), !job.is_continuation())
+const LAST_PLACE: u8 = 3;
+
+/// Lower goes first.
+fn precedence(job: &Job) -> u8 {
+    match (job.is_forced(), job.is_continuation()) {
+        (true, true) => 0,
+        (true, false) => 1,
+        (false, true) => 2,
+        (false, false) => LAST_PLACE,
+    }
 }
