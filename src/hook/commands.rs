@@ -3,10 +3,9 @@
 use anyhow::{Error, Result};
 
 use crate::app::{App, Destination, headless_transfer};
-use crate::core::parse::{self, Typed};
 use crate::core::{
-    Arm, Caller, Command, Context, ContinuationStatus, Event, Fallback, Harness, Host, Input,
-    NativeWait, NewSession, RunSettings, Session, Stop, Target, TurnId, messages, text,
+    Caller, Context, Event, Harness, Input, Intent, NativeWait, Session, Stop, TurnId, messages,
+    text,
 };
 use crate::harness;
 
@@ -38,11 +37,7 @@ pub fn obey(
         Some(why) => format!("{} Nothing was changed or queued.", text::plain(&why)),
         None => obeyed?.reply.unwrap_or_default(),
     };
-    let would_have_fired = |stop: &Stop| {
-        !stop.is_far()
-            && matches!(stop.status(), ContinuationStatus::Open | ContinuationStatus::Declined)
-    };
-    Ok(match loses_wait && session.stop().is_some_and(would_have_fired) {
+    Ok(match loses_wait && session.stop().is_some_and(Stop::harness_would_resume) {
         true => {
             let saved = app.store.peek(key)?.map(|it| it.session);
             format!("{reply}\n{}", messages::native_wait_lost(saved.as_ref().unwrap_or(session)))
@@ -52,59 +47,20 @@ pub fn obey(
 }
 
 fn input_for(session: &Session, arguments: &str, turn: &TurnId, cx: &Context) -> Result<Input> {
-    let (key, own) = (session.key(), session.settings());
-    let caller = Caller { command_prefix: key.harness.traits().command, is_person: true };
-    let command = match parse::command(arguments, cx.now, &cx.zone()).map_err(Error::msg)? {
-        Typed::On { detached } => Command::On(Arm { detached, ..Arm::default() }),
-        Typed::Off => Command::Off,
-        Typed::Status => Command::Status,
-        Typed::Help => Command::Help,
-        Typed::Act(action, word) => {
-            Command::Act(action, word.as_deref().map_or(Target::Here, Target::named))
+    match Intent::read(arguments, session, turn, cx).map_err(Error::msg)? {
+        Intent::Input(input) => Ok(input),
+        Intent::Transfer { harness, mode: Some(mode), model } => {
+            let to = Destination { harness, mode: &mode, model: model.as_deref() };
+            headless_transfer(session, &to, false, Caller::person_in(session.key().harness))
         }
-        Typed::Queue(request) if request.new_session => {
-            let settings =
-                RunSettings { transcript: None, process: None, host: Host::Script, ..own.clone() };
-            return Ok(Input::NewSession(
-                Box::new(NewSession { harness: key.harness, settings, request }),
-                caller,
-            ));
+        Intent::Transfer { harness, mode: None, .. } => {
+            Err(Error::msg(messages::mode_needed(session.key(), harness, modes_of(harness))))
         }
-        Typed::Queue(request) => Command::Queue(request),
-        Typed::Transfer { harness, mode, model } => {
-            let mode = mode
-                .or_else(|| configured_mode(key.harness, harness, cx))
-                .ok_or_else(|| mode_needed(session, harness))?;
-            return headless_transfer(
-                session,
-                &Destination { harness, mode: &mode, model: model.as_deref() },
-                false,
-                caller,
-            );
-        }
-    };
-    Ok(Input::Command { key: key.clone(), command, turn: turn.clone(), caller })
+    }
 }
 
-/// The mode that the user has chosen for falling back from one harness to the other.
-fn configured_mode(from: Harness, to: Harness, cx: &Context) -> Option<String> {
-    cx.settings.fallback.get(&from)?.iter().find_map(|entry| match entry {
-        Fallback::Harness { harness, mode, .. } if *harness == to => Some(mode.clone()),
-        _ => None,
-    })
-}
-
-fn mode_needed(session: &Session, to: Harness) -> Error {
-    let (prefix, short) = (session.key().harness.traits().command, session.key().short());
-    let modes = harness::adapter(to).profile_for(Some("MODE"), None).err();
-    let modes = modes
-        .as_deref()
-        .and_then(|it| it.split_once(": "))
-        .map(|(_, names)| format!(" Its modes: {names}"));
-    Error::msg(format!(
-        "Say what {} may do: {prefix} transfer {to} --mode MODE.{} To open it in a terminal instead, run there: {} transfer {to} --session {short}.",
-        to.label(),
-        modes.unwrap_or_default(),
-        messages::SHELL
-    ))
+/// The harness's modes, as its adapter lists them when it refuses one. `None` if it takes any name.
+fn modes_of(harness: Harness) -> Option<String> {
+    let refusal = harness::adapter(harness).profile_for(Some("MODE"), None).err()?;
+    Some(refusal.split_once(": ")?.1.to_owned())
 }

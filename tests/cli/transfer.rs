@@ -61,3 +61,10 @@ fn in_a_terminal_the_harness_opens_on_a_brief_that_is_not_in_its_arguments() {
     assert!(home.read("sent").contains("hello") && !home.read("arguments").contains("hello"));
     assert!(home.reason("held").contains("moved to Claude Code"));
 }
+
+#[test]
+fn typed_with_no_mode_it_lists_the_modes() {
+    let home = Home::new();
+    let reply = stopped(&home).command("transfer claude");
+    assert!(reply.contains("--mode MODE. Its modes: acceptEdits, "), "{reply}");
+}

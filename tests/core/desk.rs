@@ -152,25 +152,11 @@ impl Desk {
 
     #[track_caller]
     pub fn types(&mut self, name: &str, arguments: &str) -> String {
-        let command = match parse::command(arguments, self.cx.now, &TimeZone::UTC).unwrap() {
-            Typed::On { detached } => Command::On(Arm { detached, ..Arm::default() }),
-            Typed::Off => Command::Off,
-            Typed::Status => Command::Status,
-            Typed::Help => Command::Help,
-            Typed::Act(action, word) => {
-                Command::Act(action, word.as_deref().map_or(Target::Here, Target::named))
-            }
-            Typed::Queue(request) if request.new_session => {
-                let (harness, settings) =
-                    (key(name).harness, self.session(name).settings().clone());
-                let new = NewSession { harness, settings, request };
-                return self.reply(Input::NewSession(Box::new(new), PERSON));
-            }
-            Typed::Queue(request) => Command::Queue(request),
-            Typed::Transfer { harness, .. } => return self.transfers(name, harness, false),
-        };
-        let command_prefix = key(name).harness.command();
-        self.command(name, command, Caller { command_prefix, ..PERSON })
+        let session = self.session(name).clone();
+        match Intent::read(arguments, &session, &None, &self.cx).unwrap() {
+            Intent::Input(input) => self.reply(input),
+            Intent::Transfer { harness, .. } => self.transfers(name, harness, false),
+        }
     }
 
     pub fn transfers(&mut self, name: &str, harness: Harness, automatic: bool) -> String {

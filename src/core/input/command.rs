@@ -77,6 +77,12 @@ pub enum TransferRoute {
     ByHand,
 }
 
+impl Caller {
+    pub fn person_in(harness: Harness) -> Self {
+        Self { command_prefix: harness.command(), is_person: true }
+    }
+}
+
 impl Target {
     pub fn named(word: &str) -> Self {
         match word.trim().to_lowercase() {

@@ -2,10 +2,12 @@
 
 mod command;
 mod event;
+mod intent;
 mod resumer;
 mod root;
 
 pub use command::*;
 pub use event::*;
+pub use intent::*;
 pub use resumer::*;
 pub use root::*;

@@ -14,4 +14,4 @@ pub use names::{SHELL, label, project, session};
 pub use news::{Alert, AlertKind, News, news};
 pub use notices::{block, native_wait_lost, notice};
 pub use reasons::{expected, reason, remedy};
-pub use replies::reply;
+pub use replies::{mode_needed, reply};

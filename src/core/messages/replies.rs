@@ -5,7 +5,7 @@ use super::names::{self, SHELL};
 use crate::core::rules::effect::Reply;
 use crate::core::text::time;
 use crate::core::{
-    CAP, Caller, Context, Job, JobAction, JobId, JobKind, Session, SessionKey, State,
+    CAP, Caller, Context, Harness, Job, JobAction, JobId, JobKind, Session, SessionKey, State,
 };
 
 pub fn reply(state: &State, reply: &Reply, caller: Caller, cx: &Context) -> String {
@@ -55,6 +55,17 @@ pub fn reply(state: &State, reply: &Reply, caller: Caller, cx: &Context) -> Stri
         Reply::Status(key) => about(key, &|it, cx| status(state, it, prefix, cx)),
         Reply::Help => help(prefix),
     }
+}
+
+/// The refusal of a `transfer` that was typed in session `from` with no mode.
+pub fn mode_needed(from: &SessionKey, to: Harness, modes: Option<String>) -> String {
+    format!(
+        "Say what {} may do: {} transfer {to} --mode MODE.{} To open it in a terminal instead, run there: {SHELL} transfer {to} --session {}.",
+        to.label(),
+        from.harness.command(),
+        modes.map(|names| format!(" Its modes: {names}")).unwrap_or_default(),
+        from.short()
+    )
 }
 
 /// What may keep the work from running unattended.

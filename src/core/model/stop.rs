@@ -198,6 +198,12 @@ impl Stop {
             || self.standing != Standing::Over && matches!(self.status, Declined | Capped | Failed)
     }
 
+    /// Whether a harness that is waiting out this stop would go on to submit its own continuation.
+    pub fn harness_would_resume(&self) -> bool {
+        use ContinuationStatus::{Declined, Open};
+        !self.is_far() && matches!(self.status, Open | Declined)
+    }
+
     pub fn is_capped(&self) -> bool {
         self.standing != Standing::Over && self.status == ContinuationStatus::Capped
     }
