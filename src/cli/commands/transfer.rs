@@ -5,12 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
 
-use crate::app::{App, Destination, Owner, headless_transfer};
+use crate::app::{App, Owner};
 use crate::cli::lookup;
 use crate::cli::shell::{self, Choices};
 use crate::cli::view::terminal;
 use crate::cli::which::{self, Found, Which};
-
 use crate::core::{self, Conversation, Harness, Input, Presence, Session, TransferRoute};
 use crate::harness::{self, brief, launch};
 
@@ -48,11 +47,14 @@ impl Transfer {
         }
         // This also refuses a mode, a model or a harness that could not work, before anything changes.
         let settings = self.choices.settings(self.to, &old.settings().directory, &cx)?;
-        let model = self.choices.model.as_deref();
-        if let Some(mode) = &self.choices.mode {
-            let to = Destination { harness: self.to, mode, model };
+        if self.choices.mode.is_some() {
+            let (settings, brief) = (Box::new(settings), write_brief());
             app.owner = Owner::NewSessions;
-            hand_over(app, &found, headless_transfer(&old, &to, false, shell::caller())?)?;
+            self.hand_over(
+                app,
+                &found,
+                TransferRoute::Headless { settings, brief, automatic: false },
+            )?;
             return Ok(ExitCode::SUCCESS);
         }
 
@@ -62,24 +64,21 @@ impl Transfer {
         );
         let adapter = harness::adapter(self.to);
         let prompt = app.leave_brief(&write_brief())?;
-        let transfer = core::Transfer {
-            from: found.key.clone(),
-            harness: self.to,
-            route: TransferRoute::ByHand,
-        };
-        hand_over(app, &found, Input::Transfer(Box::new(transfer), shell::caller()))?;
+        self.hand_over(app, &found, TransferRoute::ByHand)?;
         let mut command = launch::command(&settings.launch, adapter.program(), &settings.directory)
             .map_err(Error::msg)?;
-        let status = command.args(adapter.open_on(&prompt, model)).status();
+        let status = command.args(adapter.open_on(&prompt, self.choices.model.as_deref())).status();
         let status = status.with_context(|| format!("could not run {}", adapter.program().name))?;
         Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
-}
 
-fn hand_over(app: &App, found: &Found, transfer: Input) -> Result<()> {
-    terminal::prose(&app.transact(|tx| {
-        found.load(tx)?;
-        let reply = tx.apply(transfer)?.reply.unwrap_or_default();
-        Ok(format!("{}\n{reply}", which::name(tx.session(&found.key)?)))
-    })?)
+    fn hand_over(&self, app: &App, found: &Found, route: TransferRoute) -> Result<()> {
+        let transfer =
+            Box::new(core::Transfer { from: found.key.clone(), harness: self.to, route });
+        terminal::prose(&app.transact(|tx| {
+            found.load(tx)?;
+            let reply = tx.apply(Input::Transfer(transfer, shell::caller()))?.reply;
+            Ok(format!("{}\n{}", which::name(tx.session(&found.key)?), reply.unwrap_or_default()))
+        })?)
+    }
 }

@@ -71,7 +71,8 @@ pub struct Transfer {
 
 #[derive(Clone, Debug)]
 pub enum TransferRoute {
-    /// We start the new session headless, with this brief.
+    /// We start the new session headless, with this brief. It keeps the old one's title, worktree
+    /// and `AC_*` variables, whatever `settings` says.
     Headless { settings: Box<RunSettings>, brief: String, automatic: bool },
     /// The user opens it in a terminal.
     ByHand,

@@ -38,9 +38,12 @@ pub fn begin(
         stops::hold_prompts(old, &Hold::Transferred, cx);
     }
 
-    let TransferRoute::Headless { settings, brief, .. } = route else {
+    let TransferRoute::Headless { mut settings, brief, .. } = route else {
         return Ok(Effect::reply(Reply::Transferred { from, job: None }, caller));
     };
+    let kept = old.settings().clone();
+    (settings.title, settings.worktree, settings.variables) =
+        (kept.title, kept.worktree, kept.variables);
     let kind = JobKind::Transfer { from: from.clone(), automatic };
     let mut new = Session::new(successor, *settings, None, cx.now);
     new.queue_mut().add(
