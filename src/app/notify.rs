@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::process::App;
-use crate::core::Settings;
-use crate::core::messages::Alert;
+use crate::core::messages::{Alert, AlertKind, SHELL};
+use crate::core::{SessionKey, Settings};
 use crate::os;
 
 const NOTIFY_LIMIT: Duration = Duration::from_secs(30);
@@ -25,8 +25,18 @@ pub fn raise(app: &App, alert: &Alert, settings: &Settings) {
 }
 
 impl App {
-    pub fn raise(&self, alert: &Alert) {
-        raise(self, alert, &self.context().settings);
+    /// Logs a fault of our own that keeps a session's jobs from going, and tells the user.
+    pub fn report_fault(&self, key: &SessionKey, message: String) {
+        self.store.log_failure(&message);
+        let alert = Alert {
+            event: AlertKind::Failed,
+            title: SHELL.to_owned(),
+            message,
+            harness: key.harness,
+            session: key.id().to_owned(),
+            job: None,
+        };
+        raise(self, &alert, &self.context().settings);
     }
 }
 

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use super::lookout::{self, Lookout};
 use super::steps;
 use crate::app::{App, BARE, Owner, strength};
-use crate::core::messages::{self, Alert, AlertKind};
-use crate::core::{Input, Session, SessionKey, Step};
+
+use crate::core::{Input, Session, SessionKey, Step, messages};
 use crate::store::{self, Lease, Newer};
 use crate::transaction::{Transaction, snapshot};
 use crate::{harness, os};
@@ -74,7 +74,9 @@ impl Resumer {
                 Err(error) if error.is::<Newer>() => self.hand_over(),
                 Err(error) => {
                     if failing_since.is_none() {
-                        self.complain(&error);
+                        let message =
+                            format!("The resumer of {} is in trouble: {error:#}", self.key);
+                        self.app.report_fault(&self.key, message);
                     }
                     if failing_since.get_or_insert_with(Instant::now).elapsed() > GIVE_UP {
                         break;
@@ -154,21 +156,6 @@ impl Resumer {
         }
         let mut command = self.app.command(&["resume", &self.key.to_string(), UPGRADED]);
         self.app.spawn(command.args((self.app.owner == Owner::Nobody).then_some(BARE)), None);
-    }
-
-    fn complain(&self, error: &anyhow::Error) {
-        let message = format!("The resumer of {} is in trouble: {error:#}", self.key);
-        self.app.store.log_failure(&message);
-        let (harness, session, title) =
-            (self.key.harness, self.key.id().to_owned(), messages::SHELL.to_owned());
-        self.app.raise(&Alert {
-            event: AlertKind::Failed,
-            title,
-            message,
-            harness,
-            session,
-            job: None,
-        });
     }
 }
 
