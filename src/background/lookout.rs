@@ -3,27 +3,25 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use crate::app::App;
-use crate::core::{SessionKey, hours, seconds};
+use crate::core::{SessionKey, keeps_awake, seconds};
 use crate::os;
 use crate::store::{self, Holder, JobMark, Lease, Stage, Store};
 
 /// How often the lookout wakes.
 pub const ROUND: Duration = Duration::from_secs(45);
 
-/// The machine is kept awake for a job that is due within this time.
-const SOON: SignedDuration = hours(8);
-
 pub struct Lookout {
     _lease: Lease,
+    /// `Some(None)` if we tried to keep the machine awake and could not, so as not to try each round.
     awake: Option<Option<os::Awake>>,
     seen: Conditions,
     last_round: Option<Duration>,
 }
 
-/// What the sleeping resumers have reckoned with.
+/// What the sleeping resumers set their timers by. If it changes, they must be woken.
 #[derive(Clone, Copy)]
 struct Conditions {
     settings_saved: Option<Timestamp>,
@@ -39,7 +37,7 @@ impl Conditions {
 }
 
 impl Lookout {
-    /// Takes the post, if it is free.
+    /// Makes this resumer the lookout, unless another is.
     pub fn claim(store: &Store) -> Option<Self> {
         let lease = store.lookout().claim(Some(Duration::ZERO)).ok()??;
         Some(Self { _lease: lease, awake: None, seen: Conditions::now(store), last_round: None })
@@ -70,9 +68,8 @@ impl Lookout {
     }
 
     fn keep_awake(&mut self, app: &App, moving: &[JobMark]) {
-        let cx = app.context();
-        let is_soon = moving.iter().any(|it| it.due <= cx.now + SOON);
-        if cx.settings.keep_awake && is_soon && os::on_mains_power() {
+        let first_due = moving.iter().map(|it| it.due).min();
+        if keeps_awake(first_due, os::on_mains_power, &app.context()) {
             self.awake.get_or_insert_with(os::Awake::begin);
         } else {
             self.awake = None;
@@ -80,7 +77,7 @@ impl Lookout {
     }
 }
 
-/// A resumer that is leaving calls this, so that another takes the post if it is free.
+/// A resumer that is leaving calls this, so that another becomes the lookout if there is none.
 pub fn find_successor(store: &Store) {
     if !store.lookout().is_held() {
         let inboxes = store.job_marks().map(|it| store.resumer(&it.session));

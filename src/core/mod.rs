@@ -28,6 +28,7 @@ pub use input::*;
 pub use model::*;
 pub use parse::{JobAction, Request, When};
 pub use rules::attention::{Trouble, Verdict, troubles, verdict};
+pub use rules::awake::keeps_awake;
 pub use rules::needs::{Need, Ticket, needs};
 pub use rules::schedule::{Wait, Waiting, waiting};
 pub use rules::{KEPT_FOR, MAX_PROMPT_BYTES, PROMPT_TOO_LARGE};

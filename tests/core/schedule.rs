@@ -1,6 +1,7 @@
 //! Jobs that share an account, and warm-ups.
 
 use auto_continue::core::*;
+use rstest::rstest;
 
 use crate::desk::*;
 
@@ -136,4 +137,20 @@ fn guessed_resets_move_with_a_refused_probe_too() {
     desk.resumes("a");
     desk.limit("a", None, false);
     assert_eq!(desk.wait("b"), span("1h"));
+}
+
+#[rstest]
+#[case::running_or_overdue("", Some("00:00"), || true, true)]
+#[case::due_in_eight_hours("", Some("09:00"), || true, true)]
+#[case::due_later("", Some("09:01"), || true, false)]
+#[case::no_job("", None, || true, false)]
+#[case::on_battery("", Some("03:00"), || false, false)]
+#[case::turned_off("keep_awake = false", Some("03:00"), || true, false)]
+fn the_machine_stays_awake_only_for_a_job_that_is_due_soon(
+    #[case] settings: &str,
+    #[case] due: Option<&str>,
+    #[case] on_mains_power: fn() -> bool,
+    #[case] expected: bool,
+) {
+    assert_eq!(keeps_awake(due.map(at), on_mains_power, &context(settings)), expected);
 }

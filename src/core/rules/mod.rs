@@ -3,6 +3,7 @@
 mod actions;
 mod arming;
 pub mod attention;
+pub mod awake;
 mod daily;
 pub mod dispatch;
 mod editing;
