@@ -89,6 +89,9 @@ fn a_prompt_waits_for_background_agents_and_for_the_users_own_stop_hook() {
 #[case::an_unknown_reset("at reset run it", "next reset is not known")]
 #[case::a_day_with_no_time("--daily run it", "needs a time of day")]
 #[case::a_command_that_leaves("-- /clear", "only by typing it there")]
+#[case::one_that_is_also_a_word_for_cancel("/clear", "only by typing it there")]
+#[case::one_that_is_also_a_word_for_off("/exit", "only by typing it there")]
+#[case::one_that_is_also_a_word_for_release("/resume", "only by typing it there")]
 fn a_mistake_is_named_and_queues_nothing(#[case] line: &str, #[case] cause: &str) {
     let mut desk = Desk::new();
     let reply = desk.types("a", line);

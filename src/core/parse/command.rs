@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::invocation::{leaves_session, slash_command};
 use super::text::{SEND_ANYWAY, head, is_among, is_slip_of, split_word};
 use super::timed::{When, leading_time, timed, when};
 use super::verbs::{JobAction, near_command, near_verb};
@@ -77,6 +78,8 @@ fn verb(line: &str) -> Result<Option<Typed>, String> {
         {
             return Err(did_you_mean(&format!("transfer {}", split_word(line).1)));
         }
+        // `/clear` is the harness's own command, though "clear" is a word for one of ours.
+        _ if slash_command(line).is_some_and(|(name, _)| leaves_session(name)) => return Ok(None),
         _ => {
             let meant = near_verb(line).map(str::to_owned).or_else(|| near_command(&words));
             return meant.map_or(Ok(None), |meant| Err(did_you_mean(&meant)));

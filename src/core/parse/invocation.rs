@@ -45,6 +45,11 @@ pub fn slash_command(text: &str) -> Option<(&str, &str)> {
     (is_name && !is_path).then(|| (name, rest.trim_end()))
 }
 
+/// Whether the slash command of this name ends the conversation, or turns to another.
+pub fn leaves_session(name: &str) -> bool {
+    is_among(name, "clear new reset exit quit resume logout login fork rewind")
+}
+
 /// What follows an editor's context. The context quotes files, which may hold anything, so it
 /// lasts until the last marker that could end it: a file must not be able to give a command.
 fn users_words(prompt: &str) -> Option<&str> {

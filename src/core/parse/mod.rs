@@ -17,7 +17,7 @@ mod verbs;
 pub use calendar::next_occurrence;
 pub use command::{Request, Typed, command};
 pub use failure::{failure, limited_model};
-pub use invocation::{arguments, slash_command};
+pub use invocation::{arguments, leaves_session, slash_command};
 pub use text::SEND_ANYWAY;
 pub use timed::{When, timed, when};
 pub use times::{clock, duration, moment, moment_before};

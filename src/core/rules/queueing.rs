@@ -152,21 +152,8 @@ pub fn check_text(text: &str) -> Result<(), String> {
 pub fn check_prompt(text: &str, harness: Harness) -> Result<(), String> {
     check_text(text)?;
     let Some((name, arguments)) = parse::slash_command(text) else { return Ok(()) };
-    let leaves = matches!(
-        name,
-        "clear"
-            | "new"
-            | "reset"
-            | "exit"
-            | "quit"
-            | "resume"
-            | "logout"
-            | "login"
-            | "fork"
-            | "rewind"
-    );
     match harness.traits().slash_commands {
-        SlashCommands::All if !leaves => Ok(()),
+        SlashCommands::All if !parse::leaves_session(name) => Ok(()),
         SlashCommands::Only(names) if names.contains(&name) && arguments.trim().is_empty() => {
             Ok(())
         }
