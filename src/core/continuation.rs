@@ -53,7 +53,7 @@ fn usual_text(session: &Session, stop: Option<&Stop>) -> String {
         _ => "Your last turn was",
     };
     let cause = match stop {
-        Some(stop) if !stop.is_limit() => "a passing service error",
+        Some(stop) if !stop.is_limit() && !began_with_a_limit(session) => "a passing service error",
         _ if session.borrowed_model().is_some() => "a usage limit on another model",
         _ => "a usage limit, which has now reset",
     };
@@ -62,4 +62,11 @@ fn usual_text(session: &Session, stop: Option<&Stop>) -> String {
          present state of the work, subagents included. Then continue from where you stopped, and \
          repeat nothing that is already done."
     )
+}
+
+/// Whether the continuation has waited out a limit. If a service error then turned it away, that is
+/// the latest stop, but it is not what cut the work short.
+fn began_with_a_limit(session: &Session) -> bool {
+    let job = session.queue().continuation();
+    job.is_some_and(|job| session.timeline().was_limited_after(job.asked()))
 }

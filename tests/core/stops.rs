@@ -91,3 +91,14 @@ fn a_throttle_that_names_a_time_is_continued_then() {
     desk.fails("a", FailureKind::Transient, Some(at("01:04")), true);
     assert_eq!(desk.due("a"), at("01:04:15"));
 }
+
+#[test]
+fn a_continuation_that_is_sent_again_names_what_cut_the_work_short() {
+    let mut desk = Desk::stopped("");
+    for cause in ["a usage limit", "a passing service error"] {
+        assert!(desk.resumes("a").contains(cause));
+        desk.fails("a", FailureKind::Transient, None, false);
+        assert!(desk.resumes("a").contains(cause));
+        desk.fails("a", FailureKind::Transient, None, true);
+    }
+}

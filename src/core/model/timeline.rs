@@ -57,6 +57,10 @@ impl Timeline {
         self.0.drain(..self.0.len().saturating_sub(MOST_SPANS));
     }
 
+    pub fn was_limited_after(&self, at: Timestamp) -> bool {
+        self.0.iter().any(|span| span.phase == Phase::Limited && span.to.is_none_or(|to| to > at))
+    }
+
     pub fn had_a_turn_between(&self, from: Timestamp, to: Timestamp) -> bool {
         self.0.iter().any(|span| {
             matches!(span.phase, Phase::Working | Phase::Resumed)
