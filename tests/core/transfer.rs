@@ -89,6 +89,9 @@ fn a_word_from_the_user_while_the_brief_is_written_calls_it_off(
 #[rstest]
 #[case::a_release(|desk: &mut Desk| drop(desk.types("a", "release")))]
 #[case::a_message_after_the_reset(|desk: &mut Desk| { desk.go_to("03:01"); desk.writes("a"); })]
+#[case::an_answer_before_the_reset(|desk: &mut Desk| desk.has_turn("a", Progress::Answered))]
+#[case::a_healthy_ending(|desk: &mut Desk| { desk.writes("a"); desk.ends("a", Ending::Healthy); })]
+#[case::a_model_that_finishes(|desk: &mut Desk| { desk.writes("a"); desk.event("a", Event::Finishing { turn: None, agents: vec!["1".to_owned()] }); })]
 fn taking_the_work_back_ends_it_wherever_it_has_got_to(#[case] take_back: fn(&mut Desk)) {
     let mut desk = moved_to_codex();
     desk.limit("x", Some("05:00"), true);
@@ -97,6 +100,16 @@ fn taking_the_work_back_ends_it_wherever_it_has_got_to(#[case] take_back: fn(&mu
     assert_eq!(desk.step("o"), Step::Terminate);
     assert!(!desk.session("x").queue().has_pending());
     assert!(!matches!(desk.step("a"), Step::Transfer(..)), "it is not moved again");
+}
+
+#[rstest]
+#[case::refused(false)]
+#[case::answered_and_then_cut_short(true)]
+fn a_message_before_the_reset_takes_the_work_back_only_if_it_is_answered(#[case] answered: bool) {
+    let mut desk = moved_to_codex();
+    desk.writes("a");
+    desk.limit("a", Some("03:00"), answered);
+    assert_eq!(desk.step("x") == Step::Terminate, answered);
 }
 
 #[test]

@@ -24,9 +24,11 @@ fn find_turn(session: &mut Session, id: TurnId, unseen: Origin, cx: &Context) ->
 }
 
 pub fn advance(state: &mut State, key: &SessionKey, progress: Progress, cx: &Context) {
-    let Some(session) = state.session_mut(key).filter(|it| it.live_turn().is_some()) else {
+    if state.session(key).and_then(Session::live_turn).is_none() {
         return;
-    };
+    }
+    transfer::take_back_if_person_answered(state, key, cx);
+    let Some(session) = state.session_mut(key) else { return };
     note_answer(session, progress, cx);
     if session.turn().is_some_and(|turn| turn.origin() == Origin::Person) {
         hand_off::turn_showed(state, key, progress, false, cx);
@@ -131,6 +133,8 @@ pub fn finishing(state: &mut State, key: &SessionKey, id: TurnId, agents: &[Stri
     if session.live_turn().is_none() || agents.is_empty() && !session.queue().has_pending() {
         return end_turn(state, key, None, Ending::Healthy, cx);
     }
+    transfer::take_back_if_person_answered(state, key, cx);
+    let Some(session) = state.session_mut(key) else { return };
     note_answer(session, Progress::Answered, cx);
     let next = if agents.is_empty() { TurnState::Finishing } else { TurnState::AwaitingAgents };
     if let Some(turn) = session.turn_mut() {
@@ -147,6 +151,12 @@ pub fn end_turn(state: &mut State, key: &SessionKey, id: TurnId, ending: Ending,
     if !find_turn(session, id, Origin::Unseen, cx) || !is_news(session, &ending) {
         return;
     }
+    if matches!(ending, Ending::Healthy | Ending::Failed { worked: Some(true), .. })
+        || session.turn().is_some_and(Turn::was_answered)
+    {
+        transfer::take_back_if_person_answered(state, key, cx);
+    }
+    let Some(session) = state.session_mut(key) else { return };
     let job = job_of_turn(session);
     let how = match ending {
         Ending::Healthy => healthy(session, cx),

@@ -4,8 +4,8 @@ use super::effect::{Effect, Reply};
 use super::{hand_off, stops};
 use crate::core::{
     Ancestry, Armed, Arming, Caller, Cancel, Context, Conversation, Due, Fallback, HandOff,
-    Harness, Hold, Job, JobId, JobKind, JobState, Session, SessionKey, State, Stop, Transfer,
-    TransferRoute, prompt_digest,
+    Harness, Hold, Job, JobId, JobKind, JobState, Origin, Session, SessionKey, State, Stop,
+    Transfer, TransferRoute, prompt_digest,
 };
 
 pub fn begin(
@@ -152,6 +152,15 @@ pub fn take_back(state: &mut State, key: &SessionKey, cx: &Context) {
     }
     if let Some(session) = state.session_mut(key).filter(|_| !successors.is_empty()) {
         session.edit_stop(Stop::release_hand_off);
+    }
+}
+
+/// The model has answered in the latest turn of session `key`. If that is a person's, the work is going
+/// on there, even before the reset.
+pub fn take_back_if_person_answered(state: &mut State, key: &SessionKey, cx: &Context) {
+    let turn = state.session(key).filter(|it| !it.turn_is_stopped()).and_then(Session::turn);
+    if turn.is_some_and(|turn| turn.origin() == Origin::Person) {
+        take_back(state, key, cx);
     }
 }
 
