@@ -11,5 +11,4 @@ mod resumer;
 mod runner;
 mod steps;
 
-pub use chores::sweep;
 pub use dispatch::run;

@@ -29,10 +29,6 @@ impl Moment {
         Self { at, exact: true }
     }
 
-    pub fn rough(at: Timestamp) -> Self {
-        Self { at, exact: false }
-    }
-
     /// An exact moment from seconds or milliseconds since the epoch, if it lies in this century.
     pub fn from_epoch(epoch: i64) -> Option<Self> {
         let second = if epoch >= 100_000_000_000 { epoch / 1000 } else { epoch };

@@ -66,7 +66,7 @@ fn the_transcript_sharpens_a_time_that_a_hook_gave_to_the_minute() {
     desk.types("a", "on");
     desk.writes("a");
     let exact = desk.failure(FailureKind::UsageLimit, Some(at("03:00:40")));
-    let failure = Failure { reset: Some(Moment::rough(at("03:00"))), ..exact.clone() };
+    let failure = Failure { reset: Some(rough(at("03:00"))), ..exact.clone() };
     let failing = Event::Failing { turn: Some("1".into()), failure, ends_turn: true };
     assert!(desk.news("a", |desk| drop(desk.event("a", failing.clone()))).notices.is_empty());
     assert_eq!(desk.due("a"), at("03:01"));

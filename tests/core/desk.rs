@@ -22,6 +22,11 @@ pub fn at(clock: &str) -> Timestamp {
     format!("2027-01-04T{clock}Z").parse().unwrap()
 }
 
+/// A moment that is known only to the minute.
+pub fn rough(at: Timestamp) -> Moment {
+    Moment { at, exact: false }
+}
+
 pub fn span(text: &str) -> SignedDuration {
     parse::duration(text).unwrap()
 }

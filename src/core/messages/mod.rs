@@ -9,7 +9,7 @@ mod notices;
 mod reasons;
 mod replies;
 
-pub use lines::{capped, footer, job_line, outcome_line, trouble};
+pub use lines::{footer, job_line, outcome_line, trouble};
 pub use names::{SHELL, label, project, session};
 pub use news::{Alert, AlertKind, News, news};
 pub use notices::{block, native_wait_lost, notice};

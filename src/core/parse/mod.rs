@@ -21,4 +21,4 @@ pub use invocation::{arguments, leaves_session, slash_command};
 pub use text::SEND_ANYWAY;
 pub use timed::{When, timed, when};
 pub use times::{clock, duration, moment, moment_before};
-pub use verbs::{JobAction, near_verb};
+pub use verbs::JobAction;

@@ -13,4 +13,3 @@ mod values;
 pub use describe::{SettingRow, SettingSource};
 pub use fallback::Fallback;
 pub use model::{ArmMode, Settings};
-pub use quiet_hours::QuietHours;

@@ -6,6 +6,7 @@ use jiff::SignedDuration;
 use super::errand::{Errand, LiveTurn, Parcel, Stage};
 use super::night::{Happening, Night};
 use super::witness::{Halt, Interest};
+use crate::desk::rough;
 
 impl Night {
     pub fn hook_once(&mut self, n: usize, event: Event) -> Response {
@@ -278,7 +279,7 @@ impl Night {
         }
         let ending = Ending::Failed { failure: failure.clone(), worked: Some(worked) };
         // A hook has the message alone, which gives the time to the minute.
-        let reset = failure.reset.map(|it| Moment::rough(it.at - seconds(it.at.as_second() % 60)));
+        let reset = failure.reset.map(|it| rough(it.at - seconds(it.at.as_second() % 60)));
         let id = Some(turn.id.clone());
         let event = match harness {
             Harness::OpenCode => Event::Ended { turn: id, ending: ending.clone() },

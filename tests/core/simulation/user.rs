@@ -5,6 +5,7 @@ use auto_continue::core::*;
 use super::errand::{Errand, Stage};
 use super::night::{HARNESSES, Happening, Night, PERSON};
 use super::witness::Halt;
+use crate::desk::rough;
 
 impl Night {
     pub fn user_acts(&mut self) {
@@ -142,8 +143,7 @@ impl Night {
 
     fn schedule_warmup(&mut self, n: usize) {
         let (key, settings) = (SessionKey::warmup(self.chats[n].key.harness, None), Box::default());
-        let (at, daily) =
-            (Moment::rough(self.cx.now + seconds(self.rng.i64(1..7200))), self.rng.bool());
+        let (at, daily) = (rough(self.cx.now + seconds(self.rng.i64(1..7200))), self.rng.bool());
         self.tell(Input::Warmup { key, settings, at, daily, caller: PERSON });
     }
 
