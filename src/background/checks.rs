@@ -4,7 +4,7 @@ use crate::core::{Job, JobId, Session};
 use crate::harness::{self, Undelivered, launch};
 use crate::store::Store;
 
-/// Returns the job and its text.
+/// Checks the account and the text. Returns the job and its text.
 pub fn before_any_send<'a>(
     store: &Store,
     session: &'a Session,

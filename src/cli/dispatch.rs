@@ -52,7 +52,6 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Root => install::root(app)?,
         Command::EnableRecovery => recovery::enable(app)?,
         Command::DisableRecovery => recovery::disable(app)?,
-
         Command::Demo => demo::run(app)?,
         Command::Hook { harness } => return Ok(hook::run(harness.as_deref())),
         Command::Completions { shell } => {

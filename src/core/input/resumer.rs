@@ -37,7 +37,7 @@ pub enum Activity {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     /// Sleep until the state changes, or the clock shows `until`. If there is something to watch
-    /// that rings no bell, look again after `poll`.
+    /// that would not wake the resumer, look again after `poll`.
     Wait {
         until: Option<Timestamp>,
         poll: Option<SignedDuration>,

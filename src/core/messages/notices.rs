@@ -26,7 +26,7 @@ pub fn block(state: &State, block: &Block, cx: &Context) -> String {
     }
 }
 
-/// The harness goes on to say that the task did not resume, so this must tell the whole truth.
+/// The harness adds that the task did not resume, so this must say what happens instead.
 fn native_block(state: &State, session: &Session, why: &NativeBlock, cx: &Context) -> String {
     let prefix = session.key().harness.command();
     match why {

@@ -316,7 +316,7 @@ impl Job {
         }
     }
 
-    /// Marks it as sent. `digest` is that of a text that was written for this send.
+    /// Marks it as sent. `digest` is the fingerprint of its text, if that was written for this send.
     pub fn claim(&mut self, digest: Option<String>, into_window: bool, now: Timestamp) {
         self.enter(JobState::Sent, now);
         self.attempts += 1;

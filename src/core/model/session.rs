@@ -153,6 +153,7 @@ impl Session {
         }
     }
 
+    /// Whether it is armed, or has jobs pending.
     pub fn expects_a_send(&self) -> bool {
         self.armed().is_some() || self.queue.has_pending()
     }

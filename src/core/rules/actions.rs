@@ -122,7 +122,7 @@ fn apply(session: &mut Session, id: &JobId, action: JobAction, caller: Caller, c
     }
 }
 
-/// Lifts a job's hold, and the guard behind it for as long as this stop lasts.
+/// Lifts a job's hold. The rule that caused the hold does not apply again until the next stop.
 fn release(session: &mut Session, id: &JobId, force: bool, caller: Caller, cx: &Context) {
     session.edit_conversation(|it| it.allow_headless());
     let Some(job) = session.job_mut(id) else { return };
@@ -146,6 +146,6 @@ fn release(session: &mut Session, id: &JobId, force: bool, caller: Caller, cx: &
         if caller.is_person {
             session.edit_conversation(|it| it.set_streak(0));
         }
-        stops::follow(session, None, cx);
+        stops::schedule_continuation(session, None, cx);
     }
 }

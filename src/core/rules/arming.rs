@@ -46,7 +46,7 @@ pub fn turn_on(session: &mut Session, arm: &Arm, cx: &Context) -> Result<Reply, 
                 stop.release_hand_off();
             }
         });
-        stops::follow(session, None, cx);
+        stops::schedule_continuation(session, None, cx);
         free_prompts_behind_old_continuations(session, cx);
     }
     Ok(Reply::Armed {

@@ -93,7 +93,7 @@ fn observe(state: &mut State, key: &SessionKey, event: Event, cx: &Context) -> E
         Event::NativeContinuation => return Effect::block(native::screen(state, key, cx)),
         Event::NativeRetry(failure) => {
             native::retry_announced(session, &failure, cx);
-            transfer::turn_back_if_unanswered(state, key, &failure.message, cx);
+            transfer::undo_if_unanswered(state, key, &failure.message, cx);
             hand_off::turn_cut_short(state, key, cx);
         }
         Event::NativeWaitCancelled => native::cancelled_by_user(session, cx),

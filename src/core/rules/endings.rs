@@ -50,7 +50,8 @@ fn note_answer(session: &mut Session, progress: Progress, cx: &Context) {
 }
 
 /// A hook has reported a failure. The transcript has the exact reset, and tells whether any work
-/// was done, so the turn ends only when that has been read. A plain stop need not wait for it.
+/// was done, so the turn ends only when that has been read. A limit in the user's own turn is
+/// recorded at once all the same, as provisional.
 pub fn failing(session: &mut Session, id: TurnId, failure: Failure, ends_turn: bool, cx: &Context) {
     // A compaction that the user typed is no part of any turn, and nothing else follows its failure.
     let is_typed = failure.site == Site::Compaction && session.live_turn().is_none();
@@ -75,7 +76,7 @@ pub fn failing(session: &mut Session, id: TurnId, failure: Failure, ends_turn: b
     if ends_turn && is_plain && failure.is_limit() {
         stops::record(session, &failure, None, cx);
         session.edit_stop(|stop| stop.set_standing(Standing::Provisional));
-        stops::follow(session, None, cx);
+        stops::schedule_continuation(session, None, cx);
     }
     let state = TurnState::Failing(UnconfirmedFailure { failure, ends_turn });
     if let Some(turn) = session.turn_mut() {
@@ -118,7 +119,7 @@ fn stop_for_agents(session: &mut Session, job: Option<&Job>, cx: &Context) -> bo
         stalled.iter().map(|agent| &agent.failure).max_by_key(|it| it.reset.map(|reset| reset.at));
     let Some(failure) = last.cloned().filter(|_| session.stop().is_none()) else { return false };
     stops::record(session, &Failure { site: Site::Subagents, at: cx.now, ..failure }, None, cx);
-    stops::follow(session, job, cx);
+    stops::schedule_continuation(session, job, cx);
     true
 }
 
@@ -167,7 +168,7 @@ pub fn end_turn(state: &mut State, key: &SessionKey, id: TurnId, ending: Ending,
             if let Some(job) =
                 job.as_ref().filter(|_| session.turn().is_some_and(|it| !it.was_answered()))
             {
-                transfer::turn_back(state, key, job.id(), &failure.message, cx);
+                transfer::undo_if_fallback(state, key, job.id(), &failure.message, cx);
             }
             how
         }
@@ -195,7 +196,8 @@ pub fn end_turn(state: &mut State, key: &SessionKey, id: TurnId, ending: Ending,
     }
 }
 
-/// Hooks repeat themselves, and a turn that ended healthy can be sent back to work and then fail.
+/// Whether an ending tells us something new. Hooks repeat themselves, but a turn that ended healthy
+/// can be sent back to work and then fail.
 fn is_news(session: &Session, ending: &Ending) -> bool {
     let Some((_, how)) = session.turn().and_then(Turn::ended) else { return true };
     let stop = session.stop().filter(|_| session.turn_is_stopped());
@@ -278,7 +280,7 @@ fn failed(
     }
     match job {
         Some(job) if !answered && job.fallback().is_some() => {
-            fallback::turn_back(session, job.id(), &failure.message, cx);
+            fallback::undo(session, job.id(), &failure.message, cx);
             drop_if_turned_off(session, job, cx);
         }
         _ if !failure.passes_with_time() => {
@@ -299,7 +301,7 @@ fn failed(
                 session.edit_job(job.id(), |it| it.enter(JobState::CutShort, cx.now));
             }
             stops::record(session, failure, None, cx);
-            stops::follow(session, job, cx);
+            stops::schedule_continuation(session, job, cx);
         }
     }
     End::Stopped
@@ -308,7 +310,7 @@ fn failed(
 /// The provider turned the job away before any work, so the same job is tried again.
 fn refused(session: &mut Session, job: &Job, failure: &Failure, cx: &Context) {
     let before = session.stop().map(|stop| (stop.standing(), stop.timing()));
-    // A try before the reset was our own gamble, and the harness's try was none of ours.
+    // Two kinds of try do not count towards `retries`: ours before the reset, and the harness's own.
     let is_free = before.is_some_and(|(standing, _)| standing == Standing::LiftedEarly)
         || session.turn().is_some_and(|turn| turn.origin() == Origin::Native);
     let attempts = job.attempts().saturating_sub(is_free.into());

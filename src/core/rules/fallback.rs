@@ -79,7 +79,7 @@ fn objection(session: &Session, entry: &Fallback) -> Option<&'static str> {
 }
 
 /// The continuation is leaving on a fallback model.
-pub fn set_out(session: &mut Session, model: String) {
+pub fn switch_model(session: &mut Session, model: String) {
     let Some(stop) = session.stop() else { return };
     let (refusal, tried) = (stop.refusal().clone(), stop.fallbacks().tried);
     let own = session.settings().profile.clone();
@@ -88,7 +88,7 @@ pub fn set_out(session: &mut Session, model: String) {
 }
 
 /// The continuation's fallback did no work. The stop stands as it was, and the next is tried.
-pub fn turn_back(session: &mut Session, id: &JobId, why: &str, cx: &Context) {
+pub fn undo(session: &mut Session, id: &JobId, why: &str, cx: &Context) {
     let Some(entry) = session.queue().job(id).and_then(Job::fallback).cloned() else { return };
     let (status, number) = (stops::open_status(session), session.turn().map_or(0, Turn::number));
     session.edit_job(id, |job| {

@@ -13,8 +13,8 @@ fn lateness(session: &Session, job: &Job, now: Timestamp) -> SignedDuration {
     now.duration_since(session.earliest(job).max(job.asked()).max(session.queue().watched_to()))
 }
 
-/// A late job finds a user who may have moved on. It gives notice first, or is held.
-pub fn judge(session: &mut Session, cx: &Context) {
+/// By the time that a late job could go, the user may have moved on. So it gives notice first, or is held.
+pub fn delay_or_hold(session: &mut Session, cx: &Context) {
     let allowance = LATE.min(cx.settings.stale_after.max(NOTICE * 2));
     while let Some(job) = session.queue().head().filter(|job| !job.is_forced()) {
         let (id, late_by) = (job.id().clone(), lateness(session, job, cx.now));
@@ -22,7 +22,12 @@ pub fn judge(session: &mut Session, cx: &Context) {
             job.repeat().is_some() && late_by > cx.settings.stale_after.min(hours(12));
         if late_by <= allowance {
             break;
-        } else if warmup::pass(session, &id, "missed: nothing was running at that time", cx) {
+        } else if warmup::finish_if_warmup(
+            session,
+            &id,
+            "missed: nothing was running at that time",
+            cx,
+        ) {
             continue;
         } else if missed_its_day {
             daily::skip_to_next(session, &id, cx);

@@ -54,7 +54,7 @@ fn evidence_against(session: &Session, cx: &Context) -> Option<NativeBlock> {
     }
 }
 
-/// Quiet hours and a reserve are the user's own word that nothing should start.
+/// Quiet hours and a reserve are set by the user, so they apply to the harness's continuation too.
 fn put_off_by_settings(state: &State, session: &Session, cx: &Context) -> Option<NativeBlock> {
     let job = session.queue().continuation().filter(|job| job.is_scheduled())?;
     let why = schedule::put_off(state, session, job, cx.now, cx)?.why;
@@ -102,15 +102,13 @@ pub fn retry_announced(session: &mut Session, failure: &Failure, cx: &Context) {
     let is_refused = session.turn().is_some_and(|turn| !turn.was_answered());
     if let Some(job) = session.running_job().filter(|it| is_refused && it.fallback().is_some()) {
         let id = job.id().clone();
-
-        fallback::turn_back(session, &id, &failure.message, cx);
+        fallback::undo(session, &id, &failure.message, cx);
         tell(session, NativeEvent::RetryAnnounced);
         return tell(session, NativeEvent::Unwanted);
     }
 
     // A headless run stays its job's until the process exits. In a window, the job's prompt is in
     // the conversation, and what is left is a continuation, whoever makes it.
-
     let in_window = session.queue().run().is_none();
     let job = session.running_job().filter(|_| in_window).cloned();
     if let Some(job) = &job {
@@ -119,7 +117,7 @@ pub fn retry_announced(session: &mut Session, failure: &Failure, cx: &Context) {
     stops::record(session, failure, None, cx);
     tell(session, NativeEvent::RetryAnnounced);
     if in_window {
-        stops::follow(session, job.as_ref(), cx);
+        stops::schedule_continuation(session, job.as_ref(), cx);
     }
 }
 
@@ -142,7 +140,7 @@ pub fn abort_if_unwanted(session: &mut Session, cx: &Context) {
     tell(session, NativeEvent::Unwanted);
     if let Some(job) = session.running_job().filter(|_| is_headless).cloned() {
         session.edit_job(job.id(), |job| job.enter(JobState::CutShort, cx.now));
-        stops::follow(session, Some(&job), cx);
+        stops::schedule_continuation(session, Some(&job), cx);
     }
 }
 
@@ -172,7 +170,7 @@ pub fn lost(session: &mut Session) {
     tell(session, NativeEvent::Gone);
 }
 
-/// The harness fires within minutes of the reset. A person who writes later than that is past it.
+/// The harness continues within minutes of the reset. If a person writes later, its wait is over.
 pub fn person_writes(session: &mut Session, cx: &Context) {
     if session.last_stop().is_some_and(|stop| cx.now > stop.timing().lifts_at + minutes(10)) {
         lost(session);

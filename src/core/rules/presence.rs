@@ -44,7 +44,7 @@ pub fn close(state: &mut State, key: &SessionKey, leaving: Leaving, cx: &Context
     let Some(session) = state.session_mut(key) else { return };
     session.edit_conversation(|it| it.close(cx.now));
     if session.queue().run().is_none() {
-        abandon_flight(session, cx);
+        abandon_sent_job(session, cx);
     }
     native::lost(session);
     let (status, has_continuation) =
@@ -60,7 +60,7 @@ pub fn close(state: &mut State, key: &SessionKey, leaving: Leaving, cx: &Context
 }
 
 /// Deals with the job that was inside the harness when it closed.
-fn abandon_flight(session: &mut Session, cx: &Context) {
+fn abandon_sent_job(session: &mut Session, cx: &Context) {
     drop_turn(session, cx);
     let Some(job) = session.queue_mut().in_flight_mut() else { return };
     if job.is_sent() {

@@ -102,12 +102,11 @@ fn origin_of(session: &Session, prompt: &Prompt) -> Origin {
     }
 }
 
-/// The harness's receipt. It may have parked the job for days, so the job is checked once more.
+/// The harness is submitting job `id`. It may have kept the job for days, so the job is checked again.
 fn receive(session: &mut Session, id: &JobId, turn: &TurnId, cx: &Context) -> Result<(), Block> {
     let withheld = Block::Withheld(session.key().clone(), id.clone());
     let parked_since =
         session.queue().job(id).map_or(cx.now, |job| session.free_since(job, cx.now));
-
     let Some(job) = session.job_mut(id) else { return Err(withheld) };
     job.unpark();
 

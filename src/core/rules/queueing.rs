@@ -54,7 +54,7 @@ fn put_interrupted_work_first(session: &mut Session, cx: &Context) {
         session.edit_conversation(|it| it.allow_headless());
     }
     if session.queue().in_flight().is_none() {
-        stops::follow(session, None, cx);
+        stops::schedule_continuation(session, None, cx);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::core::{
     Run, Session, SessionKey, State, TranscriptTail, seconds,
 };
 
-/// A headless run's start is its receipt.
+/// No prompt hook confirms a headless send, so its job counts as running once the process has started.
 pub fn launched(session: &mut Session, id: JobId, process: u32, cx: &Context) {
     start(session, &id, cx);
     session.queue_mut().set_run(Some(Run { job: id, process: Some(process) }));
@@ -95,7 +95,7 @@ fn conclude_without_conversation(
     cx: &Context,
 ) {
     if let Ending::Failed { failure, worked: None | Some(false) } = ending
-        && transfer::turn_back(state, key, job.id(), &failure.message, cx)
+        && transfer::undo_if_fallback(state, key, job.id(), &failure.message, cx)
     {
         return;
     }
@@ -139,7 +139,8 @@ pub fn lose(state: &mut State, key: &SessionKey, tail: Option<&TranscriptTail>, 
         return endings::end_turn(state, key, None, ending, cx);
     }
     presence::drop_turn(session, cx);
-    if sent.is_some() && !warmup::pass(session, &run.job, "its resumer died during the request", cx)
+    if sent.is_some()
+        && !warmup::finish_if_warmup(session, &run.job, "its resumer died during the request", cx)
     {
         session.edit_job(&run.job, |job| job.put_on_hold(Hold::MaybeSent, cx.now));
     }

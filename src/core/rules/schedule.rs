@@ -30,8 +30,11 @@ pub enum Wait {
     Turn,
     QuietHours,
     Reserve,
+    /// Another job has gone first, to see whether the limit has lifted.
     Probe,
+    /// The account has `max_parallel` jobs running.
     Slots,
+    /// A free slot is being left to an older job, or one with a higher priority.
     Rank,
 }
 

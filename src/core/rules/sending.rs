@@ -19,7 +19,7 @@ pub fn claim(
     cx: &Context,
 ) -> Option<SendRequest> {
     if let Some(Fallback::Model(model)) = session.queue().job(id)?.fallback().cloned() {
-        fallback::set_out(session, model);
+        fallback::switch_model(session, model);
     }
     let text = match session.queue().job(id)?.kind() {
         JobKind::Continuation | JobKind::NativeContinuation => {
@@ -84,13 +84,13 @@ fn undelivered(
         return;
     };
     if job.fallback().is_some() {
-        return fallback::turn_back(session, id, why, cx);
+        return fallback::undo(session, id, why, cx);
     }
     if !for_good {
         session.edit_job(id, Job::forgive_attempt);
     }
-    if warmup::pass(session, id, &format!("not sent: {why}"), cx)
-        || transfer::turn_back(state, key, id, why, cx)
+    if warmup::finish_if_warmup(session, id, &format!("not sent: {why}"), cx)
+        || transfer::undo_if_fallback(state, key, id, why, cx)
     {
         return;
     }

@@ -1,7 +1,7 @@
 //! What one session learns about a limit holds for the others that wait on it.
 //!
-//! The account keeps the latest word on each limit. Every session gives and takes from there when it
-//! is next loaded, so no input has to load them all.
+//! The account keeps the latest word on each limit. A session updates that, and is updated from it,
+//! when it is next loaded, so no input has to load them all.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -76,7 +76,7 @@ pub fn take_healthy_turn(state: &mut State, key: &SessionKey, cx: &Context) {
     });
 }
 
-/// Such an answer can be stale, so it is believed only once about any limit.
+/// Takes in a harness's report of usage. That can be stale, so it may lift each limit only once.
 pub fn take_report(account: &mut Account, quota: &str, report: &UsageReport, cx: &Context) {
     if !report.windows.is_empty() {
         account.learn(&report.windows, cx.now);

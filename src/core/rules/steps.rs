@@ -12,10 +12,10 @@ use crate::core::{
 
 const RECEIPT_WAIT: SignedDuration = seconds(60);
 
-/// How often to look for something that rings no bell and may take hours.
+/// How often to check for a change that would not wake the resumer, and may take hours.
 const SLOW_POLL: SignedDuration = seconds(30);
 
-/// How often a job that waits for other sessions' jobs looks for itself, in case a bell was lost.
+/// How often a job that waits for other sessions' jobs checks anyway, in case a wake-up was lost.
 const LINE_POLL: SignedDuration = minutes(10);
 
 pub fn next_step(
@@ -30,12 +30,12 @@ pub fn next_step(
     reconcile::reconcile(state, key, snapshot, cx);
     if let Some(session) = state.session_mut(key) {
         time_out(session, snapshot, cx);
-        reopen_way(session, &snapshot.reach, cx);
+        release_if_reachable(session, &snapshot.reach, cx);
     }
     settle::settle(state, outer);
     warmup::skip_if_needless(state, key, cx);
     if let Some(session) = state.session_mut(key) {
-        lateness::judge(session, cx);
+        lateness::delay_or_hold(session, cx);
     }
     settle::settle(state, outer);
 
@@ -152,7 +152,8 @@ fn send(
     Err(None)
 }
 
-/// How soon to look again for what rings no bell. A job that only waits for a time needs no poll.
+/// How soon to check for changes that would not wake the resumer. A job that only waits for a time
+/// needs no poll.
 fn poll_interval(
     session: &Session,
     waiting: Option<&Waiting>,
@@ -212,7 +213,7 @@ fn time_out(session: &mut Session, snapshot: &SessionSnapshot, cx: &Context) {
     }
 }
 
-fn reopen_way(session: &mut Session, reach: &Reach, cx: &Context) {
+fn release_if_reachable(session: &mut Session, reach: &Reach, cx: &Context) {
     let is_blocked = |job: &Job| matches!(job.hold(), Some(Hold::NoWayIn(_)));
     if matches!(reach, Reach::Closed | Reach::Inside(_))
         && session.queue().jobs().iter().any(is_blocked)

@@ -91,6 +91,7 @@ fn refusal_of(
     }
 }
 
+/// The status of a stop whose continuation is undecided: orphaned if nothing could send it.
 pub fn open_status(session: &Session) -> ContinuationStatus {
     match session.is_open() || session.may_go_headless() {
         true => ContinuationStatus::Open,
@@ -133,7 +134,7 @@ fn replace(session: &mut Session, mut stop: Stop, attempts: Option<u32>, cx: &Co
 
 /// Schedules the stop's continuation, if the session is armed or has work queued. `cut_short` is
 /// the job whose turn it was.
-pub fn follow(session: &mut Session, cut_short: Option<&Job>, cx: &Context) {
+pub fn schedule_continuation(session: &mut Session, cut_short: Option<&Job>, cx: &Context) {
     let has_prompts = session.queue().pending().any(|job| job.is_prompt() && !job.is_running());
     let wanted = session.armed().is_some()
         || has_prompts

@@ -106,7 +106,13 @@ pub fn hand_over(state: &mut State, job: &Job, made: &SessionKey, new: &mut Conv
 
 /// If job `id` is a fallback's transfer, gives the work back to the session that it came from, and
 /// returns true.
-pub fn turn_back(state: &mut State, key: &SessionKey, id: &JobId, why: &str, cx: &Context) -> bool {
+pub fn undo_if_fallback(
+    state: &mut State,
+    key: &SessionKey,
+    id: &JobId,
+    why: &str,
+    cx: &Context,
+) -> bool {
     let Some(session) = state.session_mut(key) else { return false };
     let Some(JobKind::Transfer { from, automatic: true }) =
         session.queue().job(id).map(Job::kind).cloned()
@@ -128,10 +134,10 @@ pub fn turn_back(state: &mut State, key: &SessionKey, id: &JobId, why: &str, cx:
 }
 
 /// The same for the running job, if the harness has begun to wait for a reset before doing any work.
-pub fn turn_back_if_unanswered(state: &mut State, key: &SessionKey, why: &str, cx: &Context) {
+pub fn undo_if_unanswered(state: &mut State, key: &SessionKey, why: &str, cx: &Context) {
     let unanswered = state.session(key).filter(|it| it.turn().is_some_and(|it| !it.was_answered()));
     if let Some(id) = unanswered.and_then(Session::running_job).map(|job| job.id().clone()) {
-        turn_back(state, key, &id, why, cx);
+        undo_if_fallback(state, key, &id, why, cx);
     }
 }
 

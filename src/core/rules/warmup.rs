@@ -50,24 +50,24 @@ pub fn skip_if_needless(state: &mut State, key: &SessionKey, cx: &Context) {
         session.queue().jobs().iter().filter(is_due).map(|job| job.id().clone()).collect();
     let Some(session) = state.session_mut(key) else { return };
     for id in due {
-        pass(session, &id, &result, cx);
+        finish_if_warmup(session, &id, &result, cx);
     }
 }
 
 /// A warm-up is never retried: it is of use at its time or not at all.
 pub fn conclude(session: &mut Session, id: &JobId, ending: &Ending, cx: &Context) {
     let Ending::Failed { failure, .. } = ending else {
-        pass(session, id, "opened a window", cx);
+        finish_if_warmup(session, id, "opened a window", cx);
         return;
     };
-    pass(session, id, &format!("refused: {}", failure.message), cx);
+    finish_if_warmup(session, id, &format!("refused: {}", failure.message), cx);
     if let Some(job) = session.job_mut(id).filter(|job| job.is_finished() && !failure.is_limit()) {
         job.enter(JobState::Failed(failure.message.clone()), cx.now);
     }
 }
 
 /// If job `id` is a warm-up, notes its result, ends it or moves it to the next day, and returns true.
-pub fn pass(session: &mut Session, id: &JobId, result: &str, cx: &Context) -> bool {
+pub fn finish_if_warmup(session: &mut Session, id: &JobId, result: &str, cx: &Context) -> bool {
     let Some(job) = session.job_mut(id).filter(|job| job.is_warmup()) else { return false };
     job.note_warmup_result(result);
     if job.repeat().is_some() {
