@@ -19,8 +19,8 @@ pub fn continuation_text(session: &Session, now: Timestamp) -> String {
     if stop.is_some_and(|stop| stop.refusal().site == Site::WrapUp) {
         text += " The instruction to wrap up no longer applies.";
     }
-    let stalled = session.conversation().map(|it| it.stalled_agents()).unwrap_or_default();
-    let mut ready = stalled.iter().filter(|agent| can_go_on(agent, stop, now)).peekable();
+    let mut ready =
+        session.stalled_agents().iter().filter(|agent| can_go_on(agent, stop, now)).peekable();
     if ready.peek().is_some() {
         text += " The limit ended these subagents. Send each a message so that it goes on from \
                  where it stopped, and do not start its task again:";
@@ -53,7 +53,7 @@ fn usual_text(session: &Session, stop: Option<&Stop>) -> String {
         _ => "Your last turn was",
     };
     let cause = match stop {
-        Some(stop) if !stop.is_limit() => "a passing service error",
+        Some(stop) if !stop.is_limit() && !began_with_a_limit(session) => "a passing service error",
         _ if session.borrowed_model().is_some() => "a usage limit on another model",
         _ => "a usage limit, which has now reset",
     };
@@ -62,4 +62,11 @@ fn usual_text(session: &Session, stop: Option<&Stop>) -> String {
          present state of the work, subagents included. Then continue from where you stopped, and \
          repeat nothing that is already done."
     )
+}
+
+/// Whether the continuation has waited out a limit. If a service error then turned it away, that is
+/// the latest stop, but it is not what cut the work short.
+fn began_with_a_limit(session: &Session) -> bool {
+    let job = session.queue().continuation();
+    job.is_some_and(|job| session.timeline().was_limited_after(job.asked()))
 }

@@ -71,10 +71,17 @@ pub struct Transfer {
 
 #[derive(Clone, Debug)]
 pub enum TransferRoute {
-    /// We start the new session headless, with this brief.
+    /// We start the new session headless, with this brief. It keeps the old one's title, worktree
+    /// and `AC_*` variables, whatever `settings` says.
     Headless { settings: Box<RunSettings>, brief: String, automatic: bool },
     /// The user opens it in a terminal.
     ByHand,
+}
+
+impl Caller {
+    pub fn person_in(harness: Harness) -> Self {
+        Self { command_prefix: harness.command(), is_person: true }
+    }
 }
 
 impl Target {

@@ -8,7 +8,7 @@ use crate::core::{
 
 /// Gives the waiting continuation the first of the user's fallbacks that can help.
 pub fn choose(session: &mut Session, cx: &Context) {
-    let entries = cx.settings.fallback.get(&session.key().harness).map_or(&[][..], Vec::as_slice);
+    let entries = cx.settings.fallbacks(session.key().harness);
     let Some((stop, job)) = session.stop().zip(session.queue().continuation()) else { return };
 
     let id = job.id().clone();
@@ -33,7 +33,7 @@ pub fn choose(session: &mut Session, cx: &Context) {
 
 /// Whether an armed session's reset is far off, and there is a fallback left to try.
 pub fn is_worth_trying(session: &Session, cx: &Context) -> bool {
-    let entries = cx.settings.fallback.get(&session.key().harness).map_or(0, Vec::len);
+    let entries = cx.settings.fallbacks(session.key().harness).len();
     session.armed().is_some()
         && session.stop().is_some_and(|stop| {
             stop.is_limit()
@@ -79,7 +79,7 @@ fn objection(session: &Session, entry: &Fallback) -> Option<&'static str> {
 }
 
 /// The continuation is leaving on a fallback model.
-pub fn set_out(session: &mut Session, model: String) {
+pub fn switch_model(session: &mut Session, model: String) {
     let Some(stop) = session.stop() else { return };
     let (refusal, tried) = (stop.refusal().clone(), stop.fallbacks().tried);
     let own = session.settings().profile.clone();
@@ -88,7 +88,7 @@ pub fn set_out(session: &mut Session, model: String) {
 }
 
 /// The continuation's fallback did no work. The stop stands as it was, and the next is tried.
-pub fn turn_back(session: &mut Session, id: &JobId, why: &str, cx: &Context) {
+pub fn undo(session: &mut Session, id: &JobId, why: &str, cx: &Context) {
     let Some(entry) = session.queue().job(id).and_then(Job::fallback).cloned() else { return };
     let (status, number) = (stops::open_status(session), session.turn().map_or(0, Turn::number));
     session.edit_job(id, |job| {

@@ -3,6 +3,7 @@
 mod actions;
 mod arming;
 pub mod attention;
+pub mod awake;
 mod daily;
 pub mod dispatch;
 mod editing;
@@ -31,4 +32,4 @@ mod transfer;
 mod warmup;
 
 pub use history::KEPT_FOR;
-pub use queueing::MAX_PROMPT_BYTES;
+pub use queueing::{MAX_PROMPT_BYTES, PROMPT_TOO_LARGE};

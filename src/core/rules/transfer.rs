@@ -4,8 +4,8 @@ use super::effect::{Effect, Reply};
 use super::{hand_off, stops};
 use crate::core::{
     Ancestry, Armed, Arming, Caller, Cancel, Context, Conversation, Due, Fallback, HandOff,
-    Harness, Hold, Job, JobId, JobKind, JobState, Session, SessionKey, State, Stop, Transfer,
-    TransferRoute, prompt_digest,
+    Harness, Hold, Job, JobId, JobKind, JobState, Origin, Session, SessionKey, State, Stop,
+    Transfer, TransferRoute, prompt_digest,
 };
 
 pub fn begin(
@@ -16,7 +16,7 @@ pub fn begin(
 ) -> Result<Effect, String> {
     let Transfer { from, harness, route } = transfer;
     check(state, &from, harness)?;
-    let old = state.session_mut(&from).ok_or("The session is not known.")?;
+    let old = state.known_mut(&from)?;
     let id = JobId::from_seed(&format!("transfer {from} {}", cx.now));
     let successor = SessionKey::awaiting(harness, &id);
     let automatic = matches!(route, TransferRoute::Headless { automatic: true, .. });
@@ -35,12 +35,15 @@ pub fn begin(
     hand_off::show_native_continuation(old, cx);
     // A fallback may yet be refused, so its hand-off holds the queue only while it lasts.
     if !automatic {
-        hold_queue(old, cx);
+        stops::hold_prompts(old, &Hold::Transferred, cx);
     }
 
-    let TransferRoute::Headless { settings, brief, .. } = route else {
+    let TransferRoute::Headless { mut settings, brief, .. } = route else {
         return Ok(Effect::reply(Reply::Transferred { from, job: None }, caller));
     };
+    let kept = old.settings().clone();
+    (settings.title, settings.worktree, settings.variables) =
+        (kept.title, kept.worktree, kept.variables);
     let kind = JobKind::Transfer { from: from.clone(), automatic };
     let mut new = Session::new(successor, *settings, None, cx.now);
     new.queue_mut().add(
@@ -52,7 +55,7 @@ pub fn begin(
 }
 
 fn check(state: &State, from: &SessionKey, harness: Harness) -> Result<(), String> {
-    let old = state.session(from).ok_or("The session is not known.")?;
+    let old = state.known(from)?;
     let is_working =
         old.live_turn().is_some() && !old.turn_is_stopped() || old.queue().in_flight().is_some();
     let successors = successors(state, from);
@@ -80,10 +83,6 @@ fn still_falls_back(session: &Session, to: Harness) -> bool {
     matches!(entry, Some(Fallback::Harness { harness, .. }) if *harness == to)
 }
 
-fn hold_queue(session: &mut Session, cx: &Context) {
-    stops::hold_prompts(session, &Hold::Transferred, cx);
-}
-
 /// The conversation with which a transfer's new session begins. It keeps the old one's arming, and
 /// its count towards the cap.
 pub fn hand_over(state: &mut State, job: &Job, made: &SessionKey, new: &mut Conversation) {
@@ -107,7 +106,13 @@ pub fn hand_over(state: &mut State, job: &Job, made: &SessionKey, new: &mut Conv
 
 /// If job `id` is a fallback's transfer, gives the work back to the session that it came from, and
 /// returns true.
-pub fn turn_back(state: &mut State, key: &SessionKey, id: &JobId, why: &str, cx: &Context) -> bool {
+pub fn undo_if_fallback(
+    state: &mut State,
+    key: &SessionKey,
+    id: &JobId,
+    why: &str,
+    cx: &Context,
+) -> bool {
     let Some(session) = state.session_mut(key) else { return false };
     let Some(JobKind::Transfer { from, automatic: true }) =
         session.queue().job(id).map(Job::kind).cloned()
@@ -129,10 +134,10 @@ pub fn turn_back(state: &mut State, key: &SessionKey, id: &JobId, why: &str, cx:
 }
 
 /// The same for the running job, if the harness has begun to wait for a reset before doing any work.
-pub fn turn_back_if_unanswered(state: &mut State, key: &SessionKey, why: &str, cx: &Context) {
+pub fn undo_if_unanswered(state: &mut State, key: &SessionKey, why: &str, cx: &Context) {
     let unanswered = state.session(key).filter(|it| it.turn().is_some_and(|it| !it.was_answered()));
     if let Some(id) = unanswered.and_then(Session::running_job).map(|job| job.id().clone()) {
-        turn_back(state, key, &id, why, cx);
+        undo_if_fallback(state, key, &id, why, cx);
     }
 }
 
@@ -149,10 +154,19 @@ pub fn take_back(state: &mut State, key: &SessionKey, cx: &Context) {
         for job in session.queue_mut().jobs_mut().filter(|job| carries_the_work(job)) {
             job.enter(JobState::Cancelled(Cancel::TakenBack), cx.now);
         }
-        hold_queue(session, cx);
+        stops::hold_prompts(session, &Hold::Transferred, cx);
     }
     if let Some(session) = state.session_mut(key).filter(|_| !successors.is_empty()) {
         session.edit_stop(Stop::release_hand_off);
+    }
+}
+
+/// The model has answered in the latest turn of session `key`. If that is a person's, the work is going
+/// on there, even before the reset.
+pub fn take_back_if_person_answered(state: &mut State, key: &SessionKey, cx: &Context) {
+    let turn = state.session(key).filter(|it| !it.turn_is_stopped()).and_then(Session::turn);
+    if turn.is_some_and(|turn| turn.origin() == Origin::Person) {
+        take_back(state, key, cx);
     }
 }
 
