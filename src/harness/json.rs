@@ -1,10 +1,25 @@
 //! JSON as JavaScript programs write it.
 
 use camino::Utf8Path;
+use jsonc_parser::ParseOptions;
 use serde::de::DeserializeOwned;
 
 /// The longest string that is read whole. The largest prompt that we queue fits, however it is escaped.
 const LONGEST_STRING: usize = 7 << 20;
+
+/// Strict JSON, but for comments.
+pub const WITH_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: false,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 /// Makes JSON safe to parse: an escape for half a surrogate pair, which a cut-off emoji leaves,
 /// becomes the replacement character, and a huge string is cut short so that it costs little memory.

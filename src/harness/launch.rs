@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::program::{OWN_RUN, Program, is_network_variable, names_a_secret};
-use crate::core::{Launch, RunSettings, digest};
+use crate::core::{Launch, RunSettings, Session, digest};
 use crate::os;
 
 /// Stands for the hash of a credential that the session had, but that its harness hides from us.
@@ -96,6 +96,11 @@ pub fn count_unseen(launch: &Launch) -> usize {
 /// Whether the process that last held the session is still running, if one is known.
 pub fn holder_lives(settings: &RunSettings) -> Option<bool> {
     settings.process.map(|it| os::is_running(it.id) && os::start_time(it.id) == it.started)
+}
+
+/// Whether the session is open in a process that is known to be running.
+pub fn is_held(session: &Session) -> bool {
+    session.is_open() && holder_lives(session.settings()) == Some(true)
 }
 
 fn find(launch: &Launch, program: &Program) -> Result<Utf8PathBuf, String> {

@@ -1,15 +1,30 @@
 //! What we send to our plugin in an open window, through its bridge: one JSON line each.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::send::Send;
-use crate::core::Session;
+use super::send::{Send, Undelivered};
 use crate::core::messages::News;
+use crate::core::{Activity, Reach, Session};
 use crate::store::Inbox;
 
+/// The way into a session whose only way in is a bridge. `is_held` says whether a process has it open.
+pub fn reach(session: &Session, bridge: Option<Inbox>, is_held: &dyn Fn() -> bool) -> Reach {
+    if bridge.is_some() {
+        Reach::Inside(Activity::Unknown)
+    } else if is_held() {
+        let label = session.key().harness.label();
+        Reach::Blocked(format!(
+            "the {label} process that holds it has no bridge; it goes when that ends"
+        ))
+    } else {
+        Reach::Closed
+    }
+}
+
 /// A job: a prompt, or else a slash command.
-pub fn job(bridge: &Inbox, send: &Send) -> Result<()> {
+pub fn job(bridge: Option<Inbox>, send: &Send) -> Result<(), Undelivered> {
+    let bridge = bridge.context("its window has just closed")?;
     let mut mail = json!({
         "type": "prompt",
         "session": send.session.key().id(),
@@ -22,7 +37,7 @@ pub fn job(bridge: &Inbox, send: &Send) -> Result<()> {
         (mail["type"], mail["name"], mail["text"]) =
             (json!("command"), json!(name), json!(arguments));
     }
-    bridge.send(&mail)
+    Ok(bridge.send(&mail)?)
 }
 
 pub fn show(bridge: &Inbox, session: &Session, news: &News) -> Result<()> {

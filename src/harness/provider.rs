@@ -12,7 +12,7 @@ use super::program::is_provider_key;
 use crate::core::{Failure, FailureKind, Moment, RunSettings, digest};
 
 /// A provider that asks for a longer wait than this is not throttling.
-const LONGEST_THROTTLE: SignedDuration = SignedDuration::from_mins(5);
+pub const LONGEST_THROTTLE: SignedDuration = SignedDuration::from_mins(5);
 
 /// A provider's answer to a request on which the harness has given up.
 pub struct Refusal<'a> {

@@ -100,7 +100,7 @@ impl Adapter for Claude {
         // A mod may not submit text that could be taken for a command.
         let is_for_the_mod = is_command || !send.text.trim_start().starts_with('/');
         match self.bridge(store, send.session).filter(|_| is_for_the_mod) {
-            Some(bridge) => Ok(mail::job(&bridge, send)?),
+            bridge @ Some(_) => mail::job(bridge, send),
             None if is_command => Err(Undelivered::NotSent(
                 "with mods off, no slash command can be run in an open window".to_owned(),
             )),

@@ -1,14 +1,12 @@
 //! Copilot's errors. No event has the provider's headers, so a reset is known only if a text names it.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::wire::{Data, SessionEvent};
-use crate::core::{Failure, FailureKind, Moment, Scope, minutes, seconds};
+use crate::core::{Failure, FailureKind, Moment, Scope, seconds};
 use crate::harness::output::{own_zone, read_failure};
-
-/// A provider that asks for a longer wait than this is not throttling.
-const LONGEST_THROTTLE: SignedDuration = minutes(5);
+use crate::harness::provider::LONGEST_THROTTLE;
 
 /// Reads a `session.error`, with the `model.call_failure` before it if that is known.
 pub fn read(error: &Data, refusal: Option<&Data>, at: Timestamp) -> Failure {

@@ -6,23 +6,15 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
+use crate::harness::json;
+
 const GROUP: &str = "enabledFeatureFlags";
 const FLAG: &str = "EXTENSIONS";
 pub const NAME: &str = "enabledFeatureFlags.EXTENSIONS";
 
 /// Comments and trailing commas, and nothing more, are what Copilot allows.
-const AS_COPILOT_READS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+const AS_COPILOT_READS: ParseOptions =
+    ParseOptions { allow_trailing_commas: true, ..json::WITH_COMMENTS };
 
 /// The flag's value, if it is set.
 pub fn read(text: &str) -> Result<Option<bool>> {

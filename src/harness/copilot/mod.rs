@@ -88,8 +88,7 @@ impl Adapter for Copilot {
     }
 
     fn deliver(&self, store: &Store, send: &Send) -> Result<(), Undelivered> {
-        let closed = || Undelivered::NotSent("its window has just closed".to_owned());
-        Ok(mail::job(&sessions::bridge(store, send.session).ok_or_else(closed)?, send)?)
+        mail::job(sessions::bridge(store, send.session), send)
     }
 
     fn headless(&self, send: &Send) -> Result<Headless, Undelivered> {

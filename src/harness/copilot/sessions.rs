@@ -3,8 +3,8 @@
 use camino::Utf8PathBuf;
 
 use super::rights::PROGRAM;
-use crate::core::{Activity, Reach, RunSettings, Session};
-use crate::harness::launch;
+use crate::core::{Reach, RunSettings, Session};
+use crate::harness::{launch, mail};
 use crate::os;
 use crate::store::{Inbox, Store};
 
@@ -39,13 +39,5 @@ fn is_in_use(session: &Session) -> bool {
 
 /// Nothing in Copilot refuses a headless run on an open session, whose window would never see it.
 pub fn reach(store: &Store, session: &Session) -> Reach {
-    let is_heard = session.is_open() && launch::holder_lives(session.settings()) == Some(true);
-    if bridge(store, session).is_some() {
-        Reach::Inside(Activity::Unknown)
-    } else if is_heard || is_in_use(session) {
-        let why = "the Copilot CLI process that holds it has no bridge; it goes when that ends";
-        Reach::Blocked(why.to_owned())
-    } else {
-        Reach::Closed
-    }
+    mail::reach(session, bridge(store, session), &|| launch::is_held(session) || is_in_use(session))
 }

@@ -1,10 +1,11 @@
 //! What Cursor's loader makes of a hooks file. It ignores a file with any fault, and says nothing.
 
 use anyhow::{Context, Result, bail, ensure};
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstNode, CstRootNode};
 use regex_lite::Regex;
 use serde_json::Value;
+
+use crate::harness::json;
 
 /// Those of its SDK 1.5.3.
 const EVENTS: &str = "afterAgentResponse afterAgentThought afterFileEdit afterMCPExecution afterShellExecution \
@@ -12,23 +13,10 @@ const EVENTS: &str = "afterAgentResponse afterAgentThought afterFileEdit afterMC
     postToolUse postToolUseFailure preCompact preToolUse sessionEnd sessionStart stop subagentStart subagentStop \
     workspaceOpen";
 
-const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_loose_object_property_names: false,
-    allow_trailing_commas: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
-
 /// The file as Cursor reads it, or the reason for which it would not. Cursor cuts out `//` comments
 /// and then `/* */` comments, with no regard for what they are within.
 pub fn load(text: &str) -> Result<Value> {
-    let root = CstRootNode::parse(text, &JSON_WITH_COMMENTS)?;
+    let root = CstRootNode::parse(text, &json::WITH_COMMENTS)?;
     if root.value().is_none() {
         return Ok(Value::Null);
     }

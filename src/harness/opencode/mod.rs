@@ -22,7 +22,7 @@ use super::hook_input::{Answer, HookInput, HookOutcome};
 use super::output::Judgement;
 use super::program::Program;
 use super::send::{Headless, Send, Undelivered, arguments};
-use super::{mail, provider, worktree};
+use super::{launch, mail, provider, worktree};
 use crate::core::{Profile, Reach, RunSettings, Session};
 use crate::store::{Inbox, Store};
 pub use product::Product;
@@ -71,7 +71,7 @@ impl Adapter for Product {
     }
 
     fn reach(&self, store: &Store, session: &Session) -> Reach {
-        windows::reach(self, store, session)
+        mail::reach(session, windows::bridge(store, session), &|| launch::is_held(session))
     }
 
     fn window(&self, process: u32, directory: &Utf8Path) -> String {
@@ -83,10 +83,7 @@ impl Adapter for Product {
     }
 
     fn deliver(&self, store: &Store, send: &Send) -> Result<(), Undelivered> {
-        let bridge = windows::bridge(store, send.session);
-        let bridge =
-            bridge.ok_or_else(|| Undelivered::NotSent("its window has just closed".to_owned()))?;
-        Ok(mail::job(&bridge, send)?)
+        mail::job(windows::bridge(store, send.session), send)
     }
 
     fn headless(&self, send: &Send) -> Result<Headless, Undelivered> {

@@ -2,8 +2,7 @@
 
 use camino::Utf8Path;
 
-use super::product::Product;
-use crate::core::{Activity, Reach, Session, digest};
+use crate::core::{Session, digest};
 use crate::harness::launch;
 use crate::os;
 use crate::store::{Inbox, Store};
@@ -18,10 +17,6 @@ fn suffix(directory: &Utf8Path) -> String {
     format!("-{}", digest(os::real_path(directory).as_str()))
 }
 
-fn is_held(session: &Session) -> bool {
-    session.is_open() && launch::holder_lives(session.settings()) == Some(true)
-}
-
 /// Reopening a session fires no event, so any window on its directory may be showing it.
 pub fn bridge(store: &Store, session: &Session) -> Option<Inbox> {
     let settings = session.settings();
@@ -29,7 +24,7 @@ pub fn bridge(store: &Store, session: &Session) -> Option<Inbox> {
     let own = own.filter(Inbox::is_held);
     // While the process that holds it lives, another's turn would not show there. A job for a new
     // session has no window to show in.
-    if own.is_some() || is_held(session) || session.conversation().is_none() {
+    if own.is_some() || launch::is_held(session) || session.conversation().is_none() {
         return own.filter(|_| session.conversation().is_some());
     }
     let suffix = suffix(&settings.directory);
@@ -37,17 +32,4 @@ pub fn bridge(store: &Store, session: &Session) -> Option<Inbox> {
         .inboxes("bridge-")
         .find(|(name, inbox)| name.ends_with(&suffix) && inbox.is_held())
         .map(|(_, inbox)| inbox)
-}
-
-pub fn reach(product: &Product, store: &Store, session: &Session) -> Reach {
-    if bridge(store, session).is_some() {
-        Reach::Inside(Activity::Unknown)
-    } else if is_held(session) {
-        let label = product.harness.label();
-        Reach::Blocked(format!(
-            "the {label} process that holds it has no bridge; it goes when that ends"
-        ))
-    } else {
-        Reach::Closed
-    }
 }

@@ -20,7 +20,7 @@ use super::output::Judgement;
 use super::program::Program;
 use super::send::{Headless, Send, Undelivered};
 use super::{launch, mail, provider};
-use crate::core::{Activity, Launch, Profile, Reach, RunSettings, Session};
+use crate::core::{Launch, Profile, Reach, RunSettings, Session};
 use crate::store::{Inbox, Store};
 use install::Pi;
 
@@ -72,14 +72,7 @@ impl Adapter for Pi {
     }
 
     fn reach(&self, store: &Store, session: &Session) -> Reach {
-        if self.bridge(store, session).is_some() {
-            Reach::Inside(Activity::Unknown)
-        } else if session.is_open() && launch::holder_lives(session.settings()) == Some(true) {
-            let why = "the pi process that holds it has no bridge; it goes when that ends";
-            Reach::Blocked(why.to_owned())
-        } else {
-            Reach::Closed
-        }
+        mail::reach(session, self.bridge(store, session), &|| launch::is_held(session))
     }
 
     /// After `/new` or `/resume`, the process and its bridge serve another session.
@@ -89,8 +82,7 @@ impl Adapter for Pi {
     }
 
     fn deliver(&self, store: &Store, send: &Send) -> Result<(), Undelivered> {
-        let closed = || Undelivered::NotSent("its window has just closed".to_owned());
-        Ok(mail::job(&self.bridge(store, send.session).ok_or_else(closed)?, send)?)
+        mail::job(self.bridge(store, send.session), send)
     }
 
     fn headless(&self, send: &Send) -> Result<Headless, Undelivered> {
