@@ -13,10 +13,13 @@ use crate::os;
 const UNSEEN: &str = "unseen";
 
 /// An address with a password or a query in it is a credential too. A proxy's may have no scheme.
+/// The path of a file that holds a secret is not one itself.
 fn is_secret(program: &Program, name: &str, value: &str) -> bool {
     let is_address = value.contains("://") || name.to_ascii_uppercase().ends_with("_PROXY");
+    let is_path = Utf8Path::new(value).is_absolute()
+        && (name.ends_with("_FILE") || name.ends_with("_CREDENTIALS"));
     (program.is_credential)(name)
-        || names_a_secret(name)
+        || names_a_secret(name) && !is_path
         || is_address && value.contains(['@', '?'])
 }
 
@@ -41,23 +44,19 @@ pub fn capture(program: &Program) -> Launch {
             launch.environment.insert(name, value);
         }
     }
-    note_endpoint(&mut launch, |_| true);
+    note_endpoint(&mut launch, &|_| true);
     launch
 }
 
-/// Fingerprints the endpoint, and the credentials that are `in_use`. Eight digits tell accounts
-/// apart, and tell nothing about a key.
-pub fn note_endpoint(launch: &mut Launch, in_use: impl Fn(&str) -> bool) {
+/// Fingerprints the endpoint and the credentials, by the variables that are `in_use`. Eight digits
+/// tell accounts apart, and tell nothing about a key.
+pub fn note_endpoint(launch: &mut Launch, in_use: &dyn Fn(&str) -> bool) {
     let chooses = |name: &&String| {
         name.ends_with("_URL") || name.ends_with("_PROFILE") || name.contains("_USE_")
     };
-    let names = launch
-        .environment
-        .keys()
-        .filter(chooses)
-        .chain(launch.credentials.keys().filter(|name| in_use(name)));
+    let names = launch.environment.keys().filter(chooses).chain(launch.credentials.keys());
     let values: Vec<_> = names
-        .filter(|name| !is_network_variable(name))
+        .filter(|name| in_use(name) && !is_network_variable(name))
         .filter_map(|name| os::variable(name))
         .collect();
     launch.endpoint = digest(values.join("\n"))[..8].to_owned();

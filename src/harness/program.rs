@@ -16,6 +16,7 @@ pub struct Program {
     /// The variable that moves its configuration, and the usual place under the home directory.
     pub config: (&'static str, &'static str),
     /// The beginnings of the names of variables that choose its account, endpoint or restrictions.
+    /// Each item is a list of them, separated by spaces.
     pub account_variables: &'static [&'static str],
     pub is_credential: fn(&str) -> bool,
     /// A credential that it hides from hooks, and its arguments that succeed if it is signed in.
@@ -51,10 +52,11 @@ impl Program {
 
     /// Whether a send must have this variable exactly as the session had it.
     pub fn keeps(&self, name: &str) -> bool {
+        let mut starts = self.account_variables.iter().flat_map(|list| list.split_whitespace());
         name == self.config.0
             || name == "TZ"
             || is_network_variable(name)
-            || self.account_variables.iter().any(|start| name.starts_with(start))
+            || starts.any(|start| name.starts_with(start))
             || (self.is_credential)(name)
     }
 

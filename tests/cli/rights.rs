@@ -3,6 +3,7 @@
 use std::fs;
 
 use auto_continue::core::Harness::{self, *};
+use auto_continue::harness::adapter;
 use rstest::rstest;
 use serde_json::json;
 
@@ -234,6 +235,7 @@ fn a_resumer_that_a_stranger_revives_has_a_minimal_environment(#[case] revive: f
 #[case("https_proxy", "me:hunter2@proxy.invalid:3128")]
 #[case("ANTHROPIC_BASE_URL", "https://gateway.invalid/?key=hunter2")]
 #[case("ANTHROPIC_CUSTOM_HEADERS", "X-Key: hunter2")]
+#[case("GOOGLE_APPLICATION_CREDENTIALS", r#"{"private_key":"hunter2"}"#)]
 #[case("DEPLOY_TOKEN", "hunter2-and-more")]
 fn a_secret_reaches_the_run_and_not_the_disk(#[case] name: &'static str, #[case] value: &str) {
     let mut home = Home::new();
@@ -284,4 +286,60 @@ fn a_chat_in_cursors_editor_is_held_and_not_resumed() {
     home.ok(&["add", "work"]);
     assert!(home.reason("held").contains("Cursor's editor"));
     assert_eq!(home.sent(), [""; 0]);
+}
+
+#[rstest]
+#[case("CLAUDE_CODE_USE_POWERSHELL_TOOL", "1", "held")]
+#[case("CLAUDE_CODE_USE_BEDROCK", "0", "held")]
+#[case("CLAUDE_CODE_USE_VERTEX", "true", "done")]
+fn only_another_provider_makes_claude_codes_sign_in_irrelevant(
+    #[case] name: &'static str,
+    #[case] value: &str,
+    #[case] state: &str,
+) {
+    let mut home = Home::new();
+    home.variables.insert(name, value.to_owned());
+    sign_in(&home, Claude, "work", "token");
+    Wire::start(&home, Claude).close();
+    sign_in(&home, Claude, "private", "token");
+    home.ok(&["add", "work"]);
+    home.job(state);
+}
+
+#[rstest]
+#[case(Claude, "CLAUDE_CODE_SHELL_PREFIX")]
+#[case(Claude, "CLAUDE_SECURESTORAGE_CONFIG_DIR")]
+#[case(Claude, "GOOGLE_APPLICATION_CREDENTIALS")]
+#[case(Codex, "AWS_PROFILE")]
+#[case(OpenCode, "AWS_SHARED_CREDENTIALS_FILE")]
+#[case(Kilo, "GOOGLE_VERTEX_PROJECT")]
+#[case(Pi, "GOOGLE_APPLICATION_CREDENTIALS")]
+fn a_send_from_another_shell_keeps_the_sessions_account_and_limits(
+    #[case] harness: Harness,
+    #[case] name: &'static str,
+) {
+    let mut home = Home::new();
+    home.program(adapter(harness).program().name, &format!("#!/bin/sh\necho \"${name}\" >~/sent"));
+    home.variables.insert(name, "/the/sessions".to_owned());
+    Wire::start(&home, harness).close();
+    home.variables.insert(name, "/the/shells".to_owned());
+    home.ok(&["add", "work"]);
+    home.job("done");
+    assert_eq!(home.sent(), ["/the/sessions"]);
+}
+
+/// Without its key, a run would take whichever AWS account is the machine's default.
+#[rstest]
+#[case(Claude)]
+#[case(Codex)]
+fn a_session_on_aws_is_held_without_its_key(#[case] harness: Harness) {
+    let mut home = Home::new();
+    home.write(".codex/config.toml", "model_provider = 'amazon-bedrock'");
+    home.variables.insert("CLAUDE_CODE_USE_MANTLE", "1".to_owned());
+    home.variables.insert("AWS_BEARER_TOKEN_BEDROCK", SECRET.to_owned());
+    Wire::start(&home, harness).close();
+    home.settle();
+    home.variables.remove("AWS_BEARER_TOKEN_BEDROCK");
+    home.ok(&["add", "work"]);
+    assert!(home.reason("held").contains("lacks the session's AWS_BEARER_TOKEN_BEDROCK"));
 }

@@ -8,11 +8,16 @@ use crate::core::{Host, Launch, Profile, RunSettings, digest};
 use crate::harness::adapter::Source;
 use crate::harness::flags::Flags;
 use crate::harness::program::{Program, is_aws_key, names_a_secret};
+use crate::harness::provider::CLOUD_VARIABLES;
 use crate::harness::{json, launch};
 use crate::os;
 
 pub const TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
 const API_KEY: &str = "ANTHROPIC_API_KEY";
+
+/// The providers other than Anthropic's own service, by the end of their `CLAUDE_CODE_USE_` variable.
+const ON_AWS: &[&str] = &["BEDROCK", "MANTLE", "ANTHROPIC_AWS"];
+const ELSEWHERE: &[&str] = &["VERTEX", "FOUNDRY", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY"];
 
 pub const PROGRAM: Program = Program {
     name: "claude",
@@ -20,19 +25,11 @@ pub const PROGRAM: Program = Program {
     upgrade: "update",
     config: ("CLAUDE_CONFIG_DIR", ".claude"),
     account_variables: &[
-        "ANTHROPIC_",
-        "CLAUDE_CODE_USE_",
-        "CLAUDE_CODE_SKIP_",
-        "CLAUDE_CODE_DISABLE_",
-        "CLAUDE_CODE_MAX_",
-        "CLAUDE_CODE_SUBAGENT_MODEL",
-        "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB",
-        "DISABLE_AUTOUPDATER",
-        "DISABLE_TELEMETRY",
-        "DISABLE_ERROR_REPORTING",
-        "AWS_PROFILE",
-        "AWS_REGION",
-        "CLOUD_ML_REGION",
+        "ANTHROPIC_ CLAUDE_CODE_USE_ CLAUDE_CODE_SKIP_ CLAUDE_CODE_DISABLE_ CLAUDE_CODE_MAX_ \
+        CLAUDE_CODE_SUBAGENT_MODEL CLAUDE_CODE_SUBPROCESS_ENV_SCRUB CLAUDE_CODE_SHELL_PREFIX \
+        CLAUDE_CODE_RESTRICT CLAUDE_CODE_SAFE_MODE CLAUDE_CODE_SIMPLE CLAUDE_SECURESTORAGE_CONFIG_DIR \
+        DISABLE_AUTOUPDATER DISABLE_TELEMETRY DISABLE_ERROR_REPORTING CLOUD_ML_REGION",
+        CLOUD_VARIABLES,
     ],
     is_credential: |name| {
         name.starts_with("ANTHROPIC_") && names_a_secret(name) || name == TOKEN || is_aws_key(name)
@@ -103,8 +100,17 @@ pub fn note(settings: &mut RunSettings, source: Source) {
             _ => drop(launch.credentials.remove(API_KEY)),
         }
     }
-    let uses_bedrock = launch.environment.contains_key("CLAUDE_CODE_USE_BEDROCK");
-    launch::note_endpoint(launch, |name| uses_bedrock || !is_aws_key(name));
+    let uses_aws = uses_any(launch, ON_AWS);
+    launch::note_endpoint(launch, &|name| uses_aws || !name.starts_with("AWS_"));
+}
+
+/// Whether one of these providers is turned on. Other variables that begin like theirs choose tools.
+fn uses_any(launch: &Launch, providers: &[&str]) -> bool {
+    launch.environment.iter().any(|(name, value)| {
+        let is_on =
+            ["1", "true", "yes", "on"].iter().any(|it| value.trim().eq_ignore_ascii_case(it));
+        is_on && name.strip_prefix("CLAUDE_CODE_USE_").is_some_and(|it| providers.contains(&it))
+    })
 }
 
 enum Consent {
@@ -175,7 +181,8 @@ pub fn sign_in(launch: &Launch) -> Option<String> {
     let has_other_sign_in = [API_KEY, "ANTHROPIC_AUTH_TOKEN", TOKEN]
         .iter()
         .any(|name| launch.credentials.contains_key(*name))
-        || launch.environment.keys().any(|name| name.starts_with("CLAUDE_CODE_USE_"));
+        || uses_any(launch, ON_AWS)
+        || uses_any(launch, ELSEWHERE);
     let account: Account = (!has_other_sign_in).then(|| state_field(launch, "oauthAccount"))??;
     Some(digest(account.account_uuid + &account.organization_uuid.unwrap_or_default()))
 }
@@ -196,6 +203,5 @@ pub fn needs_credential(settings: &RunSettings, name: &str) -> bool {
             .chain(named)
             .any(|path| json::read::<Value>(&path).is_some_and(|it| it["env"][name].is_string()))
     };
-    (!is_aws_key(name) || launch.environment.contains_key("CLAUDE_CODE_USE_BEDROCK"))
-        && !is_in_settings()
+    (!is_aws_key(name) || uses_any(launch, ON_AWS)) && !is_in_settings()
 }

@@ -8,6 +8,7 @@ use crate::core::{Launch, RunSettings, digest};
 use crate::harness::adapter::Source;
 use crate::harness::flags::Flags;
 use crate::harness::program::{Program, is_provider_key};
+use crate::harness::provider::CLOUD_VARIABLES;
 use crate::harness::{json, launch};
 use crate::{os, store};
 
@@ -22,12 +23,9 @@ pub const PROGRAM: Program = Program {
     upgrade: "update",
     config: ("CODEX_HOME", ".codex"),
     account_variables: &[
-        "OPENAI_BASE_URL",
-        "OPENAI_ORGANIZATION",
-        "OPENAI_PROJECT",
-        "CODEX_SQLITE_HOME",
-        "CODEX_CA_CERTIFICATE",
-        "CODEX_OSS_",
+        "OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT CODEX_SQLITE_HOME CODEX_CA_CERTIFICATE \
+        CODEX_OSS_",
+        CLOUD_VARIABLES,
     ],
     is_credential: |name| is_provider_key(name) || name == "CODEX_ACCESS_TOKEN",
     hidden_credential: None,
@@ -82,9 +80,8 @@ pub fn note(settings: &mut RunSettings, source: Source) {
     {
         launch.credentials.remove(EXEC_KEY);
     }
-    let names = launch.credentials.keys().filter(|name| uses_credential(launch, name));
-    let in_use: Vec<_> = names.cloned().collect();
-    launch::note_endpoint(launch, |name| in_use.iter().any(|it| it == name));
+    let noted = launch.clone();
+    launch::note_endpoint(launch, &|name| uses_credential(&noted, name));
 
     let provider: Vec<_> = flags(launch).filter(|flag| chooses_provider(flag)).collect();
     if !provider.is_empty() {
@@ -177,7 +174,7 @@ pub fn server_flags(launch: &Launch) -> Result<Vec<String>, String> {
     }
 }
 
-/// Whether a provider's `env_key` may name this variable, in the configuration or in a profile.
+/// Whether the flags, the configuration or a profile name this provider, or this `env_key` of one.
 fn is_named(launch: &Launch, name: &str) -> bool {
     let mut files =
         store::entries(&launch.config_dir).filter(|it| it.as_str().ends_with("config.toml"));
@@ -187,6 +184,9 @@ fn is_named(launch: &Launch, name: &str) -> bool {
 
 /// Codex uses a provider's key only if its configuration names that, or if it has no other sign-in.
 pub fn uses_credential(launch: &Launch, name: &str) -> bool {
+    if name.starts_with("AWS_") {
+        return is_named(launch, "amazon-bedrock") || is_named(launch, name);
+    }
     !is_provider_key(name)
         || name.starts_with("CODEX_")
         || name.starts_with("OPENAI_") && !launch.config_dir.join("auth.json").exists()

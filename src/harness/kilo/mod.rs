@@ -3,6 +3,7 @@
 use super::adapter::Adapter;
 use super::opencode::Product;
 use super::program::{Program, is_provider_key};
+use super::provider::{CLOUD_VARIABLES, ENDPOINT_VARIABLES};
 use crate::core::Harness;
 
 pub const ADAPTER: &dyn Adapter = &Product {
@@ -13,20 +14,10 @@ pub const ADAPTER: &dyn Adapter = &Product {
         upgrade: "upgrade",
         config: ("KILO_CONFIG_DIR", ".config/kilo"),
         account_variables: &[
-            "KILO_CONFIG",
-            "KILO_DB",
-            "KILO_PERMISSION",
-            "KILO_DISABLE_",
-            "KILO_API_URL",
-            "KILO_ORG_ID",
-            "KILO_SESSION_RETRY_LIMIT",
-            "KILO_TELEMETRY_LEVEL",
-            "XDG_CONFIG_HOME",
-            "XDG_DATA_HOME",
-            "ANTHROPIC_BASE_URL",
-            "OPENAI_BASE_URL",
-            "AWS_PROFILE",
-            "AWS_REGION",
+            "KILO_CONFIG KILO_DB KILO_PERMISSION KILO_DISABLE_ KILO_API_URL KILO_ORG_ID \
+            KILO_SESSION_RETRY_LIMIT KILO_TELEMETRY_LEVEL XDG_CONFIG_HOME XDG_DATA_HOME",
+            CLOUD_VARIABLES,
+            ENDPOINT_VARIABLES,
         ],
         is_credential: |name| {
             is_provider_key(name) || matches!(name, "KILO_CONFIG_CONTENT" | "KILO_AUTH_CONTENT")

@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 
 use crate::core::{Harness, Launch};
 use crate::harness::program::{Program, is_provider_key};
+use crate::harness::provider::{CLOUD_VARIABLES, ENDPOINT_VARIABLES};
 use crate::os;
 
 pub struct Product {
@@ -29,16 +30,10 @@ pub const OPENCODE: Product = Product {
         upgrade: "upgrade",
         config: ("OPENCODE_CONFIG_DIR", ".config/opencode"),
         account_variables: &[
-            "OPENCODE_CONFIG",
-            "OPENCODE_DB",
-            "OPENCODE_PERMISSION",
-            "OPENCODE_DISABLE_",
-            "XDG_CONFIG_HOME",
-            "XDG_DATA_HOME",
-            "ANTHROPIC_BASE_URL",
-            "OPENAI_BASE_URL",
-            "AWS_PROFILE",
-            "AWS_REGION",
+            "OPENCODE_CONFIG OPENCODE_DB OPENCODE_PERMISSION OPENCODE_DISABLE_ XDG_CONFIG_HOME \
+            XDG_DATA_HOME",
+            CLOUD_VARIABLES,
+            ENDPOINT_VARIABLES,
         ],
         is_credential: |name| {
             is_provider_key(name)
