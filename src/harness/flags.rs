@@ -101,7 +101,7 @@ impl Flags {
             if inline.is_none() && takes != Values::None {
                 values.extend(
                     words
-                        .next_if(|it| takes != Values::Optional || !it.starts_with('-'))
+                        .next_if(|it| takes == Values::One || !it.starts_with('-'))
                         .map(String::as_str),
                 );
                 while let Some(value) =

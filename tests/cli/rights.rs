@@ -141,6 +141,7 @@ fn queue_after(home: &Home, harness: Harness, flags: &str) {
 #[case(Pi, "-xt bash --theme a.json -e guard.ts", "-xt bash -e guard.ts", "--theme")]
 #[case(Cursor, "--sandbox enabled --fullscreen", "--sandbox enabled", "--fullscreen")]
 #[case(Copilot, "--deny-tool shell write --banner", "--deny-tool shell write", "--banner")]
+#[case::an_empty_list(Copilot, "--available-tools --yolo", "--available-tools", "--yolo")]
 #[case::a_mode_that_the_user_has_left(
     Copilot,
     "--yolo --allow-all-tools --allow-all-paths --allow-all-urls --deny-url=a.example",
