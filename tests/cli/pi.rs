@@ -73,3 +73,16 @@ fn a_failed_run_is_judged_by_the_extensions_report_if_there_is_one() {
         Ending::Failed { worked: None, .. }
     ));
 }
+
+#[rstest]
+#[case("notes.md", false)]
+#[case("extensions/guard.ts", true)]
+fn a_run_is_given_only_the_trust_that_pi_asked_for(#[case] file: &str, #[case] approved: bool) {
+    let home = Home::new();
+    home.write(&format!("project/.pi/{file}"), "");
+    Wire::start(&home, Pi).close();
+    home.write("project/.pi/extensions/later.ts", "");
+    home.ok(&["add", "work"]);
+    home.job("done");
+    assert_eq!(home.read("arguments").contains("--approve"), approved);
+}

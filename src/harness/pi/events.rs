@@ -152,7 +152,7 @@ impl Described {
 
     fn details(mut self) -> SessionDetails {
         // The user may have trusted the project for this once, and its extensions may guard the tools.
-        if self.directory.join(".pi").is_dir() {
+        if rights::needs_trust(&self.directory) {
             let flag = if self.trusted { "--approve" } else { "--no-approve" };
             self.arguments.insert(0, flag.to_owned());
         }

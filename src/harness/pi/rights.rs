@@ -1,6 +1,8 @@
 //! Which account a pi session uses, and what it may do. pi asks for no approval, so a session's
 //! rights are the tools that it has.
 
+use camino::Utf8Path;
+
 use crate::core::{Profile, Progress, RunSettings};
 use crate::harness::flags::Flags;
 use crate::harness::program::{Program, is_provider_key};
@@ -59,6 +61,15 @@ pub const TOOL_LISTS: [&str; 6] =
 
 const DEFAULT: &str = "default";
 const READ_ONLY: &str = "read-only";
+
+/// Whether pi asks before it loads this project's files. If not, it calls the project trusted, though
+/// nobody has agreed to whatever may be put there later.
+pub fn needs_trust(directory: &Utf8Path) -> bool {
+    let guarded =
+        "settings.json mcp.json extensions skills prompts themes SYSTEM.md APPEND_SYSTEM.md";
+    let folder = directory.join(".pi");
+    folder.is_dir() && guarded.split(' ').any(|name| folder.join(name).exists())
+}
 
 /// Our name for a set of tools, or else their list.
 pub fn mode_of(active: &[String]) -> String {
