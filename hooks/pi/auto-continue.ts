@@ -27,7 +27,11 @@ type Context = {
   ui: { notify(text: string, level: "info"): void; setStatus(key: string, text?: string): void };
   isIdle(): boolean;
   isProjectTrusted(): boolean;
-  compact(options: { onComplete(): void; onError(error: Error): void }): void;
+  compact(options: {
+    customInstructions: string;
+    onComplete(): void;
+    onError(error: Error): void;
+  }): void;
 };
 type Events = {
   session_start: object;
@@ -189,7 +193,7 @@ export default function autoContinue(pi: Pi): void {
     else if (job.type === "prompt") tell("no_model", job.profile);
     else {
       const ended = (error?: Error) => tell("compacted", { error: error?.message });
-      context.compact({ onComplete: () => ended(), onError: ended });
+      context.compact({ customInstructions: job.text, onComplete: () => ended(), onError: ended });
     }
     await returnToOwnModel();
   }
