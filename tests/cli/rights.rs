@@ -1,6 +1,8 @@
 //! A send has exactly its session's rights: the account, the flags and the environment.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use auto_continue::core::Harness::{self, *};
 use auto_continue::harness::adapter;
@@ -343,4 +345,39 @@ fn a_session_on_aws_is_held_without_its_key(#[case] harness: Harness) {
     home.variables.remove("AWS_BEARER_TOKEN_BEDROCK");
     home.ok(&["add", "work"]);
     assert!(home.reason("held").contains("lacks the session's AWS_BEARER_TOKEN_BEDROCK"));
+}
+
+#[rstest]
+#[case::the_same_rights(OpenCode, None, "", true)]
+#[case::another_harness(Kilo, None, "", false)]
+#[case::other_permissions(OpenCode, Some("OPENCODE_PERMISSION"), "", false)]
+#[case::another_key(OpenCode, Some("MOCK_API_KEY"), "", false)]
+#[case::it_approves_everything(OpenCode, None, "--auto", false)]
+fn a_closed_opencode_session_is_sent_only_through_a_window_with_its_rights(
+    #[case] harness: Harness,
+    #[case] variable: Option<&str>,
+    #[case] flag: &str,
+    #[case] is_used: bool,
+) {
+    let home = Home::new();
+    Wire::launch(&home, OpenCode, &[]).close();
+    // The window lasts until its input is closed.
+    let script = format!("#!/bin/sh\n'{}' bridge {harness} $$ &\nread -r _", home.binary);
+    home.program(&format!("other/{harness}"), &script);
+    let mut command = home.external(home.path.join(format!("bin/other/{harness}")).as_str());
+    command.args(flag.split_whitespace()).envs(variable.map(|name| (name, "other")));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut window = eventually("the window to open", || command.spawn().ok());
+    let mut mail = BufReader::new(window.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(mail.next().unwrap().contains("ready"));
+
+    home.ok(&["add", "work"]);
+    if is_used {
+        home.job("running");
+        assert!(mail.any(|line| line.contains(r#""text":"work""#)));
+    } else {
+        home.job("done");
+    }
+    assert_eq!(home.sent().is_empty(), is_used);
+    window.wait().unwrap();
 }

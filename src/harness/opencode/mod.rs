@@ -71,19 +71,19 @@ impl Adapter for Product {
     }
 
     fn reach(&self, store: &Store, session: &Session) -> Reach {
-        mail::reach(session, windows::bridge(store, session), &|| launch::is_held(session))
+        mail::reach(session, windows::bridge(self, store, session), &|| launch::is_held(session))
     }
 
     fn window(&self, process: u32, directory: &Utf8Path) -> String {
-        windows::name(process, directory)
+        windows::name(self, process, directory)
     }
 
     fn bridge(&self, store: &Store, session: &Session) -> Option<Inbox> {
-        windows::bridge(store, session)
+        windows::bridge(self, store, session)
     }
 
     fn deliver(&self, store: &Store, send: &Send) -> Result<(), Undelivered> {
-        mail::job(windows::bridge(store, send.session), send)
+        mail::job(windows::bridge(self, store, send.session), send)
     }
 
     fn headless(&self, send: &Send) -> Result<Headless, Undelivered> {
