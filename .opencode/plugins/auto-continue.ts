@@ -80,6 +80,10 @@ const ATTENDED = !given("run") || given("-i", "--interactive");
 const IS_OUR_RUN = !ATTENDED && given("json") && "AC_OWN_RUN" in process.env;
 const SERVED = !given("run") && given("serve", "web", "acp");
 
+/** These subcommands load plugins too, but show no session and would exit under a job. */
+const UTILITIES =
+  /^(agent|auth|config|db|debug|export|github|import|mcp|models|plug(in)?|profile|providers|roll-call|session|stats|worktree)$/;
+
 /**
  * Throwing is the only way to keep a command from the model. A server answers 500 to an error,
  * unless that looks like a response of its HTTP library. Such an error makes `opencode run` hang.
@@ -279,7 +283,7 @@ export const AutoContinue = async ({
     });
   }
 
-  if (ATTENDED) listen();
+  if (ATTENDED && !UTILITIES.test(ARGUMENTS[0] ?? "")) listen();
 
   return {
     async config(config: Config) {
