@@ -69,7 +69,7 @@ const COMMANDS: Record<string, string> = {
   "auto-continue-cancel": "Cancel a job",
 };
 
-const EVENTS = /^(session\.(error|idle|deleted)|permission\.(asked|replied))$/;
+const EVENTS = /^(session\.(error|idle|deleted)|(permission|question)\.(asked|replied|rejected))$/;
 
 /** An OpenCode that Kilo has started inherits the variable, but has another process id. */
 const HARNESS = process.env.KILO_PID === String(process.pid) ? "kilo" : "opencode";

@@ -104,8 +104,10 @@ impl Envelope {
                 .and_then(Retry::limit)
                 .map(|it| Event::NativeRetry(self.placed(it))),
             "retry.answered" => Some(Event::Progress(Progress::Answered)),
-            "permission.asked" => Some(Event::Approval { pending: true }),
-            "permission.replied" => Some(Event::Approval { pending: false }),
+            "permission.asked" | "question.asked" => Some(Event::Approval { pending: true }),
+            "permission.replied" | "question.replied" | "question.rejected" => {
+                Some(Event::Approval { pending: false })
+            }
             _ if self.child => None,
             "chat.message" => {
                 return payload.message.as_ref().map(|it| self.submitted(it)).unwrap_or_default();
