@@ -381,3 +381,20 @@ fn a_closed_opencode_session_is_sent_only_through_a_window_with_its_rights(
     assert_eq!(home.sent().is_empty(), is_used);
     window.wait().unwrap();
 }
+
+/// OpenCode would run it with its default agent.
+#[rstest]
+#[case("plan (primary)", "done")]
+#[case("plan (subagent)", "held")]
+#[case("", "held")]
+fn a_new_opencode_session_needs_its_agent(#[case] listed: &str, #[case] state: &str) {
+    let home = Home::new();
+    let list = format!("echo 'build (primary)'; echo '{listed}'");
+    home.program(
+        "opencode",
+        &format!("#!/bin/sh\nif [ $1 = agent ]; then {list}; else cat >~/sent; fi"),
+    );
+    home.ok(&["add", "--new", "--harness", "opencode", "--mode", "plan", "work"]);
+    home.job(state);
+    assert_eq!(home.sent().is_empty(), state == "held");
+}

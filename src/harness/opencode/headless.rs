@@ -45,7 +45,9 @@ pub fn command(product: &Product, send: &Send) -> Result<Headless, Undelivered> 
         None => None,
     };
     let profile = profile(product, send)?;
-    if let Some(agent) = profile.agent.as_deref().filter(|it| !product.agents.contains(it)) {
+    // A built-in agent can be turned off. A session that has used one shows that it is not.
+    let is_proven = |agent: &&str| product.agents.contains(agent) && !send.starts_session();
+    if let Some(agent) = profile.agent.as_deref().filter(|it| !is_proven(it)) {
         check_agent(product, settings, agent)?;
     }
     let model =
@@ -82,7 +84,9 @@ fn check_agent(product: &Product, settings: &RunSettings, agent: &str) -> Result
     let listed = os::run(list.args(["agent", "list"]), Duration::from_secs(60))?;
     let name_in =
         |line| str::strip_suffix(line, " (primary)").or_else(|| line.strip_suffix(" (all)"));
-    if listed.lines().filter_map(name_in).any(|name| name == agent) {
+    let names: Vec<_> = listed.lines().filter_map(name_in).collect();
+    // A list that cannot be read says nothing against a built-in agent.
+    if names.contains(&agent) || names.is_empty() && product.agents.contains(&agent) {
         return Ok(());
     }
     let label = product.harness.label();
