@@ -373,7 +373,8 @@ fn a_closed_opencode_session_is_sent_only_through_a_window_with_its_rights(
 
     home.ok(&["add", "work"]);
     if is_used {
-        home.job("running");
+        let is_sent = || home.ok(&["list"]).contains("sent, waiting for the harness");
+        eventually("the send", || is_sent().then_some(()));
         assert!(mail.any(|line| line.contains(r#""text":"work""#)));
     } else {
         home.job("done");
