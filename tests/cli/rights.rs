@@ -399,3 +399,21 @@ fn a_new_opencode_session_needs_its_agent(#[case] listed: &str, #[case] state: &
     home.job(state);
     assert_eq!(home.sent().is_empty(), state == "held");
 }
+
+#[rstest]
+#[case("safe", r#"-c default_permissions="safe" -"#)]
+#[case(":workspace", "--sandbox workspace-write -")]
+fn a_new_codex_session_keeps_a_permission_profile(#[case] name: &str, #[case] ending: &str) {
+    let home = Home::new();
+    let mut wire = Wire::start(&home, Codex);
+    let context = json!({
+        "cwd": wire.directory, "sandbox_policy": { "type": "workspace-write" },
+        "active_permission_profile": { "id": name },
+    });
+    wire.append(&[json!({ "type": "turn_context", "payload": context })]);
+    wire.command("--new work");
+    home.job("done");
+    let arguments = home.read("arguments");
+    assert!(arguments.trim_end().ends_with(ending), "{arguments}");
+    assert_ne!(arguments.contains("--sandbox"), arguments.contains("default_permissions"));
+}

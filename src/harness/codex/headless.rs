@@ -48,18 +48,17 @@ pub fn command(send: &Send) -> Result<Headless, Undelivered> {
     words.extend_from_slice(send.extra);
     let model = ("--model", choices.model.as_deref());
     if send.starts_session() {
-        let sandbox = match settings.profile.is_planning() {
+        let mode = match settings.profile.is_planning() {
             true => Some("read-only"),
-            false => settings
-                .profile
-                .permission_mode
-                .as_deref()
-                .filter(|it| rights::SANDBOXES.contains(it)),
+            false => settings.profile.permission_mode.as_deref(),
         };
+        let sandbox = mode.filter(|it| rights::SANDBOXES.contains(it));
+        let profile = mode.and_then(|it| it.strip_prefix(rights::OWN_PROFILE));
+        let profile = profile.map(|name| format!("default_permissions={}", json!(name)));
         let approval = (settings.profile.asks == Some(false)).then_some("approval_policy=never");
         words.extend(arguments(
             &["--json", "--skip-git-repo-check"],
-            &[model, ("--sandbox", sandbox), ("-c", approval)],
+            &[model, ("--sandbox", sandbox), ("-c", profile.as_deref()), ("-c", approval)],
         ));
     } else {
         words.extend(arguments(&["resume", "--skip-git-repo-check"], &[model]));

@@ -43,6 +43,7 @@ pub struct Payload {
     pub effort: Option<String>,
     pub approval_policy: Option<Value>,
     pub sandbox_policy: Value,
+    pub active_permission_profile: Value,
 }
 
 #[derive(Deserialize)]

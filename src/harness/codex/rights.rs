@@ -17,6 +17,9 @@ const EXEC_KEY: &str = "CODEX_API_KEY";
 
 pub const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
 
+/// How a mode begins that names one of the user's permission profiles.
+pub const OWN_PROFILE: &str = "profile ";
+
 pub const PROGRAM: Program = Program {
     name: "codex",
     folders: &[".local/bin"],
@@ -61,6 +64,15 @@ const REMEMBERED: [&str; 6] = [
     "approval_policy",
     "approvals_reviewer",
 ];
+
+/// A turn's mode. A profile of the user's own may deny more than its sandbox shows. The names of
+/// the built-in ones begin with a colon, and `read-only` is how the rules know that nothing is written.
+pub fn mode_of(sandbox: Option<&str>, profile: Option<&str>) -> Option<String> {
+    match profile.filter(|name| !name.starts_with(':') && sandbox != Some("read-only")) {
+        Some(name) => Some(format!("{OWN_PROFILE}{name}")),
+        None => sandbox.map(str::to_owned),
+    }
+}
 
 /// The arguments of the Codex process that ran this hook.
 pub fn callers_arguments() -> Option<Vec<String>> {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::line::Line;
+use super::rights;
 use crate::core::{Host, Launch, Profile, RunSettings, Session, UsageWindow, text};
 use crate::harness::transcript::{ONE_TURN, lines_backwards, lines_forwards, raw_lines_backwards};
 use crate::harness::{json, worktree};
@@ -98,7 +99,10 @@ fn next_turn(lines: &mut impl Iterator<Item = Line>) -> Option<TurnSettings> {
             turn.profile = Profile {
                 model: it.model,
                 effort: it.effort,
-                permission_mode: it.sandbox_policy["type"].as_str().map(str::to_owned),
+                permission_mode: rights::mode_of(
+                    it.sandbox_policy["type"].as_str(),
+                    it.active_permission_profile["id"].as_str(),
+                ),
                 asks: it.approval_policy.map(|policy| policy != "never"),
                 ..Profile::default()
             };
