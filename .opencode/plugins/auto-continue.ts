@@ -69,7 +69,7 @@ const COMMANDS: Record<string, string> = {
   "auto-continue-cancel": "Cancel a job",
 };
 
-const EVENTS = /^(session\.(error|idle|deleted)|permission\.(asked|replied))$/;
+const EVENTS = /^(session\.(error|idle|deleted)|(permission|question)\.(asked|replied|rejected))$/;
 
 /** An OpenCode that Kilo has started inherits the variable, but has another process id. */
 const HARNESS = process.env.KILO_PID === String(process.pid) ? "kilo" : "opencode";
@@ -79,6 +79,10 @@ const given = (...words: string[]) => words.some((word) => ARGUMENTS.includes(wo
 const ATTENDED = !given("run") || given("-i", "--interactive");
 const IS_OUR_RUN = !ATTENDED && given("json") && "AC_OWN_RUN" in process.env;
 const SERVED = !given("run") && given("serve", "web", "acp");
+
+/** These subcommands load plugins too, but show no session and would exit under a job. */
+const UTILITIES =
+  /^(agent|auth|config|db|debug|export|github|import|mcp|models|plug(in)?|profile|providers|roll-call|session|stats|worktree)$/;
 
 /**
  * Throwing is the only way to keep a command from the model. A server answers 500 to an error,
@@ -279,7 +283,7 @@ export const AutoContinue = async ({
     });
   }
 
-  if (ATTENDED) listen();
+  if (ATTENDED && !UTILITIES.test(ARGUMENTS[0] ?? "")) listen();
 
   return {
     async config(config: Config) {

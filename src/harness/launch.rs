@@ -6,17 +6,20 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::program::{OWN_RUN, Program, is_network_variable, names_a_secret};
-use crate::core::{Launch, RunSettings, digest};
+use crate::core::{Launch, RunSettings, Session, digest};
 use crate::os;
 
 /// Stands for the hash of a credential that the session had, but that its harness hides from us.
 const UNSEEN: &str = "unseen";
 
 /// An address with a password or a query in it is a credential too. A proxy's may have no scheme.
+/// The path of a file that holds a secret is not one itself.
 fn is_secret(program: &Program, name: &str, value: &str) -> bool {
     let is_address = value.contains("://") || name.to_ascii_uppercase().ends_with("_PROXY");
+    let is_path = Utf8Path::new(value).is_absolute()
+        && (name.ends_with("_FILE") || name.ends_with("_CREDENTIALS"));
     (program.is_credential)(name)
-        || names_a_secret(name)
+        || names_a_secret(name) && !is_path
         || is_address && value.contains(['@', '?'])
 }
 
@@ -41,23 +44,19 @@ pub fn capture(program: &Program) -> Launch {
             launch.environment.insert(name, value);
         }
     }
-    note_endpoint(&mut launch, |_| true);
+    note_endpoint(&mut launch, &|_| true);
     launch
 }
 
-/// Fingerprints the endpoint, and the credentials that are `in_use`. Eight digits tell accounts
-/// apart, and tell nothing about a key.
-pub fn note_endpoint(launch: &mut Launch, in_use: impl Fn(&str) -> bool) {
+/// Fingerprints the endpoint and the credentials, by the variables that are `in_use`. Eight digits
+/// tell accounts apart, and tell nothing about a key.
+pub fn note_endpoint(launch: &mut Launch, in_use: &dyn Fn(&str) -> bool) {
     let chooses = |name: &&String| {
         name.ends_with("_URL") || name.ends_with("_PROFILE") || name.contains("_USE_")
     };
-    let names = launch
-        .environment
-        .keys()
-        .filter(chooses)
-        .chain(launch.credentials.keys().filter(|name| in_use(name)));
+    let names = launch.environment.keys().filter(chooses).chain(launch.credentials.keys());
     let values: Vec<_> = names
-        .filter(|name| !is_network_variable(name))
+        .filter(|name| in_use(name) && !is_network_variable(name))
         .filter_map(|name| os::variable(name))
         .collect();
     launch.endpoint = digest(values.join("\n"))[..8].to_owned();
@@ -96,6 +95,11 @@ pub fn count_unseen(launch: &Launch) -> usize {
 /// Whether the process that last held the session is still running, if one is known.
 pub fn holder_lives(settings: &RunSettings) -> Option<bool> {
     settings.process.map(|it| os::is_running(it.id) && os::start_time(it.id) == it.started)
+}
+
+/// Whether the session is open in a process that is known to be running.
+pub fn is_held(session: &Session) -> bool {
+    session.is_open() && holder_lives(session.settings()) == Some(true)
 }
 
 fn find(launch: &Launch, program: &Program) -> Result<Utf8PathBuf, String> {

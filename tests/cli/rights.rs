@@ -1,8 +1,11 @@
 //! A send has exactly its session's rights: the account, the flags and the environment.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use auto_continue::core::Harness::{self, *};
+use auto_continue::harness::adapter;
 use rstest::rstest;
 use serde_json::json;
 
@@ -142,6 +145,7 @@ fn queue_after(home: &Home, harness: Harness, flags: &str) {
 #[case(Pi, "-xt bash --theme a.json -e guard.ts", "-xt bash -e guard.ts", "--theme")]
 #[case(Cursor, "--sandbox enabled --fullscreen", "--sandbox enabled", "--fullscreen")]
 #[case(Copilot, "--deny-tool shell write --banner", "--deny-tool shell write", "--banner")]
+#[case::an_empty_list(Copilot, "--available-tools --yolo", "--available-tools", "--yolo")]
 #[case::a_mode_that_the_user_has_left(
     Copilot,
     "--yolo --allow-all-tools --allow-all-paths --allow-all-urls --deny-url=a.example",
@@ -236,6 +240,7 @@ fn a_resumer_that_a_stranger_revives_has_a_minimal_environment(#[case] revive: f
 #[case("https_proxy", "me:hunter2@proxy.invalid:3128")]
 #[case("ANTHROPIC_BASE_URL", "https://gateway.invalid/?key=hunter2")]
 #[case("ANTHROPIC_CUSTOM_HEADERS", "X-Key: hunter2")]
+#[case("GOOGLE_APPLICATION_CREDENTIALS", r#"{"private_key":"hunter2"}"#)]
 #[case("DEPLOY_TOKEN", "hunter2-and-more")]
 fn a_secret_reaches_the_run_and_not_the_disk(#[case] name: &'static str, #[case] value: &str) {
     let mut home = Home::new();
@@ -286,4 +291,131 @@ fn a_chat_in_cursors_editor_is_held_and_not_resumed() {
     home.ok(&["add", "work"]);
     assert!(home.reason("held").contains("Cursor's editor"));
     assert_eq!(home.sent(), [""; 0]);
+}
+
+#[rstest]
+#[case("CLAUDE_CODE_USE_POWERSHELL_TOOL", "1", "held")]
+#[case("CLAUDE_CODE_USE_BEDROCK", "0", "held")]
+#[case("CLAUDE_CODE_USE_VERTEX", "true", "done")]
+fn only_another_provider_makes_claude_codes_sign_in_irrelevant(
+    #[case] name: &'static str,
+    #[case] value: &str,
+    #[case] state: &str,
+) {
+    let mut home = Home::new();
+    home.variables.insert(name, value.to_owned());
+    sign_in(&home, Claude, "work", "token");
+    Wire::start(&home, Claude).close();
+    sign_in(&home, Claude, "private", "token");
+    home.ok(&["add", "work"]);
+    home.job(state);
+}
+
+#[rstest]
+#[case(Claude, "CLAUDE_CODE_SHELL_PREFIX")]
+#[case(Claude, "CLAUDE_SECURESTORAGE_CONFIG_DIR")]
+#[case(Claude, "GOOGLE_APPLICATION_CREDENTIALS")]
+#[case(Codex, "AWS_PROFILE")]
+#[case(OpenCode, "AWS_SHARED_CREDENTIALS_FILE")]
+#[case(Kilo, "GOOGLE_VERTEX_PROJECT")]
+#[case(Pi, "GOOGLE_APPLICATION_CREDENTIALS")]
+fn a_send_from_another_shell_keeps_the_sessions_account_and_limits(
+    #[case] harness: Harness,
+    #[case] name: &'static str,
+) {
+    let mut home = Home::new();
+    home.program(adapter(harness).program().name, &format!("#!/bin/sh\necho \"${name}\" >~/sent"));
+    home.variables.insert(name, "/the/sessions".to_owned());
+    Wire::start(&home, harness).close();
+    home.variables.insert(name, "/the/shells".to_owned());
+    home.ok(&["add", "work"]);
+    home.job("done");
+    assert_eq!(home.sent(), ["/the/sessions"]);
+}
+
+/// Without its key, a run would take whichever AWS account is the machine's default.
+#[rstest]
+#[case(Claude)]
+#[case(Codex)]
+fn a_session_on_aws_is_held_without_its_key(#[case] harness: Harness) {
+    let mut home = Home::new();
+    home.write(".codex/config.toml", "model_provider = 'amazon-bedrock'");
+    home.variables.insert("CLAUDE_CODE_USE_MANTLE", "1".to_owned());
+    home.variables.insert("AWS_BEARER_TOKEN_BEDROCK", SECRET.to_owned());
+    Wire::start(&home, harness).close();
+    home.settle();
+    home.variables.remove("AWS_BEARER_TOKEN_BEDROCK");
+    home.ok(&["add", "work"]);
+    assert!(home.reason("held").contains("lacks the session's AWS_BEARER_TOKEN_BEDROCK"));
+}
+
+#[rstest]
+#[case::the_same_rights(OpenCode, None, "", true)]
+#[case::another_harness(Kilo, None, "", false)]
+#[case::other_permissions(OpenCode, Some("OPENCODE_PERMISSION"), "", false)]
+#[case::another_key(OpenCode, Some("MOCK_API_KEY"), "", false)]
+#[case::it_approves_everything(OpenCode, None, "--auto", false)]
+fn a_closed_opencode_session_is_sent_only_through_a_window_with_its_rights(
+    #[case] harness: Harness,
+    #[case] variable: Option<&str>,
+    #[case] flag: &str,
+    #[case] is_used: bool,
+) {
+    let home = Home::new();
+    Wire::launch(&home, OpenCode, &[]).close();
+    // The window lasts until its input is closed.
+    let script = format!("#!/bin/sh\n'{}' bridge {harness} $$ &\nread -r _", home.binary);
+    home.program(&format!("other/{harness}"), &script);
+    let mut command = home.external(home.path.join(format!("bin/other/{harness}")).as_str());
+    command.args(flag.split_whitespace()).envs(variable.map(|name| (name, "other")));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut window = eventually("the window to open", || command.spawn().ok());
+    let mut mail = BufReader::new(window.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(mail.next().unwrap().contains("ready"));
+
+    home.ok(&["add", "work"]);
+    if is_used {
+        let is_sent = || home.ok(&["list"]).contains("sent, waiting for the harness");
+        eventually("the send", || is_sent().then_some(()));
+        assert!(mail.any(|line| line.contains(r#""text":"work""#)));
+    } else {
+        home.job("done");
+    }
+    assert_eq!(home.sent().is_empty(), is_used);
+    window.wait().unwrap();
+}
+
+/// OpenCode would run it with its default agent.
+#[rstest]
+#[case("plan (primary)", "done")]
+#[case("plan (subagent)", "held")]
+#[case("", "held")]
+fn a_new_opencode_session_needs_its_agent(#[case] listed: &str, #[case] state: &str) {
+    let home = Home::new();
+    let list = format!("echo 'build (primary)'; echo '{listed}'");
+    home.program(
+        "opencode",
+        &format!("#!/bin/sh\nif [ $1 = agent ]; then {list}; else cat >~/sent; fi"),
+    );
+    home.ok(&["add", "--new", "--harness", "opencode", "--mode", "plan", "work"]);
+    home.job(state);
+    assert_eq!(home.sent().is_empty(), state == "held");
+}
+
+#[rstest]
+#[case("safe", r#"-c default_permissions="safe" -"#)]
+#[case(":workspace", "--sandbox workspace-write -")]
+fn a_new_codex_session_keeps_a_permission_profile(#[case] name: &str, #[case] ending: &str) {
+    let home = Home::new();
+    let mut wire = Wire::start(&home, Codex);
+    let context = json!({
+        "cwd": wire.directory, "sandbox_policy": { "type": "workspace-write" },
+        "active_permission_profile": { "id": name },
+    });
+    wire.append(&[json!({ "type": "turn_context", "payload": context })]);
+    wire.command("--new work");
+    home.job("done");
+    let arguments = home.read("arguments");
+    assert!(arguments.trim_end().ends_with(ending), "{arguments}");
+    assert_ne!(arguments.contains("--sandbox"), arguments.contains("default_permissions"));
 }
