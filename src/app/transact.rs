@@ -15,6 +15,10 @@ impl App {
         let mut tx = Transaction::begin(&self.store, self.patience)?;
         tx.resuming = self.resuming.clone();
         let result = change(&mut tx)?;
+        self.finish(tx).map(|()| result)
+    }
+
+    fn finish(&self, tx: Transaction) -> Result<()> {
         let made: Vec<SessionKey> = tx.new_sessions().cloned().collect();
         let lends_to =
             |session: &Session| self.owner.lends_to(session.key(), made.contains(session.key()));
@@ -44,7 +48,7 @@ impl App {
         if effects.limits_changed {
             self.start_patrol();
         }
-        Ok(result)
+        Ok(())
     }
 
     /// Has every active session looked at, in the background.

@@ -30,11 +30,8 @@ pub fn headless_transfer(
 ) -> Result<Input> {
     let profile =
         harness::adapter(to.harness).profile_for(Some(to.mode), to.model).map_err(Error::msg)?;
-    let old = session.settings();
-    let mut new = settings::from_shell(to.harness, &old.directory, Source::Shell);
+    let mut new = settings::from_shell(to.harness, &session.settings().directory, Source::Shell);
     new.profile.update(profile);
-    (new.title, new.worktree, new.variables) =
-        (old.title.clone(), old.worktree.clone(), old.variables.clone());
     let brief = brief::write(harness::adapter(session.key().harness), session);
     let route = TransferRoute::Headless { settings: Box::new(new), brief, automatic };
     Ok(Input::Transfer(
