@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::app::{App, deliver_alert};
-use crate::core::Reach;
+use crate::core::{Reach, SessionKey};
+use crate::store::Partition;
 use crate::{harness, os};
 
 /// Delivers the alert that is on standard input.
@@ -27,6 +28,19 @@ pub fn patrol(app: &App) -> Result<()> {
         app.patrol([])?;
     }
     Ok(())
+}
+
+/// Finds in the transcript a stop that its hook could not save, for instance on a full disk. The
+/// waits double, so it gives up after about nine hours.
+pub fn catch_up(app: &App, key: &SessionKey) -> Result<()> {
+    for doublings in 0..15 {
+        std::thread::sleep(Duration::from_secs(1 << doublings));
+        let is_uninstalled = !app.store.partition(Partition::Active).exists();
+        if is_uninstalled || app.transact(|tx| tx.reconcile(key)).is_ok() {
+            return Ok(());
+        }
+    }
+    bail!("the stop of {key} could not be saved")
 }
 
 /// The daily tidying.

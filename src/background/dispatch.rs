@@ -23,6 +23,10 @@ pub fn run(words: &[&str]) -> Option<ExitCode> {
         ["bridge", harness, process] => {
             &|app| bridge::run(&app.store, harness.parse().map_err(Error::msg)?, process.parse()?)
         }
+        ["catch-up", session] => &|app| {
+            let (app, key) = serving(app, session, &[])?;
+            chores::catch_up(&app, &key)
+        },
         ["notify"] => &|app| chores::notify(&app),
         ["patrol"] => &|app| chores::patrol(&app),
         ["sweep"] => &|app| chores::sweep(&app),

@@ -17,6 +17,7 @@ use crate::core::{Delivery, Ending, Input, Job, JobId, Presence, Session, Sessio
 use crate::harness::{self, Judgement, Undelivered, changes, launch};
 use crate::os;
 use crate::store::{Inbox, Lease};
+use crate::transaction::snapshot;
 
 /// How long the run has to end by itself, once it has been asked.
 const GRACE: Duration = Duration::from_secs(3);
@@ -95,7 +96,7 @@ impl Runner {
             .discover()
             .ok()
             .filter(|it| it.conversation().is_some())
-            .and_then(|it| adapter.tail(&it));
+            .and_then(|it| snapshot::tail(&it));
         Ok(Some(Delivery::Exited { ending, last_message, tail: tail.map(Box::new) }))
     }
 

@@ -64,9 +64,7 @@ pub fn write(adapter: &dyn Adapter, session: &Session) -> String {
         .unwrap_or_else(|| format!("{} export {}", adapter.program().name, session.key().id()));
     section("The whole conversation", Some(whole));
 
-    let brief = launch::secrets(&settings.launch)
-        .iter()
-        .fold(brief, |brief, it| brief.replace(it, "[redacted]"));
+    let brief = launch::redact(&settings.launch, &brief);
     brief.replace(|c: char| text::steers_terminal(c) && c != '\n' && c != '\t', " ")
 }
 

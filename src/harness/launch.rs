@@ -211,3 +211,8 @@ pub fn secrets(launch: &Launch) -> Vec<String> {
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets
 }
+
+/// `text` without those values.
+pub fn redact(launch: &Launch, text: &str) -> String {
+    secrets(launch).iter().fold(text.to_owned(), |text, it| text.replace(it, "[redacted]"))
+}

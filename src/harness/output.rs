@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::core::{Ending, Failure, FailureKind, Scope, Site, parse};
+use super::launch;
+use crate::core::{Ending, Failure, FailureKind, Launch, Scope, Site, parse};
 use crate::os;
 
 /// How a headless run ended.
@@ -25,6 +26,7 @@ pub fn own_zone() -> TimeZone {
 
 /// Reads an error message that was written at `at`, by a harness in `zone`.
 pub fn read_failure(message: &str, at: Timestamp, zone: &TimeZone) -> Failure {
+    let message = &without_secrets(message);
     let mut failure = parse::failure(message, at, zone);
     if !failure.is_limit() {
         return failure;
@@ -69,10 +71,20 @@ pub fn denied(tools: &str) -> Ending {
     failed(&format!("tools that need approval were denied in the headless run: {tools}"))
 }
 
+/// An error message that is fit to be saved. Some providers repeat the key that they refuse.
+pub fn without_secrets(message: &str) -> String {
+    launch::redact(&Launch::default(), message)
+}
+
 /// An ending that waiting will not mend.
 pub fn failed(message: &str) -> Ending {
     Ending::Failed {
-        failure: Failure::new(FailureKind::Other, None, message, Timestamp::now()),
+        failure: Failure::new(
+            FailureKind::Other,
+            None,
+            &without_secrets(message),
+            Timestamp::now(),
+        ),
         worked: Some(true),
     }
 }

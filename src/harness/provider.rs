@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::json;
-use super::output::fresh_failure;
+use super::output::{fresh_failure, without_secrets};
 use super::program::is_provider_key;
 use crate::core::{Failure, FailureKind, Moment, RunSettings, digest};
 
@@ -48,7 +48,8 @@ impl Refusal<'_> {
             (FailureKind::Transient, Some(429)) if !is_soon => FailureKind::UsageLimit,
             (kind, _) => kind,
         };
-        let failure = Failure { scope: read.scope, ..Failure::new(kind, None, self.message, now) };
+        let message = without_secrets(self.message);
+        let failure = Failure { scope: read.scope, ..Failure::new(kind, None, &message, now) };
         Failure { reset: reset.filter(|_| failure.passes_with_time()), ..failure }
     }
 

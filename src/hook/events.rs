@@ -7,12 +7,11 @@ use anyhow::{Error, Result};
 use super::{commands, rounds};
 use crate::app::{App, Owner};
 use crate::core::{
-    Armed, Ending, Event, HandOff, Harness, Input, Presence, Progress, Session, SessionKey,
-    messages,
+    Armed, Ending, Event, Harness, Input, Presence, Progress, Session, SessionKey, messages,
 };
-use crate::harness::{self, HookAction, HookInput, HookOutcome};
+use crate::harness::{self, HookAction, HookInput, HookOutcome, launch};
 use crate::os;
-use crate::store::{self, Patience, Store};
+use crate::store::{self, Newer, Patience, Store};
 use crate::transaction::{Transaction, settings};
 
 /// How long to wait for the state lock. Harnesses give their last hook about three seconds.
@@ -39,9 +38,14 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
     let opens = matches!(input.action, HookAction::Event(Event::Opened { .. }));
     let needs_patrol = rounds::prepare(&app, &key, opens);
 
-    let (mut outcome, is_new) = app.transact(|tx| {
+    let observed = app.transact(|tx| {
         let is_new = tx.load(&key)?.is_none();
         Ok((observe(tx, &key, input)?, is_new))
+    });
+    let (mut outcome, is_new) = observed.inspect_err(|error| {
+        if is_a_stop(&input.action) && !error.is::<Newer>() && app.store.has(&key) {
+            app.spawn(&mut app.command(&["catch-up", &key.to_string()]), None);
+        }
     })?;
     match (
         &input.action,
@@ -70,13 +74,17 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
 }
 
 fn patience_for(action: &HookAction) -> Duration {
-    match action {
-        HookAction::Command { .. }
-        | HookAction::Event(
-            Event::Failing { .. } | Event::Ended { ending: Ending::Failed { .. }, .. },
-        ) => LONG_PATIENCE,
-        _ => PATIENCE,
-    }
+    let could_cost_the_night = matches!(action, HookAction::Command { .. }) || is_a_stop(action);
+    if could_cost_the_night { LONG_PATIENCE } else { PATIENCE }
+}
+
+fn is_a_stop(action: &HookAction) -> bool {
+    matches!(
+        action,
+        HookAction::Event(
+            Event::Failing { .. } | Event::Ended { ending: Ending::Failed { .. }, .. }
+        )
+    )
 }
 
 /// A run that makes a new session, warms up or only asks a question does not know its session's id.
@@ -122,7 +130,13 @@ fn observe(tx: &mut Transaction, key: &SessionKey, input: &HookInput) -> Result<
         tx.read_transcript(key)?;
     }
     for fact in &input.facts {
-        tx.apply(Input::Event(key.clone(), fact.clone()))?;
+        let fact = match fact {
+            Event::Said(text) => {
+                Event::Said(launch::redact(&tx.session(key)?.settings().launch, text))
+            }
+            other => other.clone(),
+        };
+        tx.apply(Input::Event(key.clone(), fact))?;
     }
 
     let mut outcome = HookOutcome::default();
@@ -170,9 +184,8 @@ fn may_have_missed_something(session: &Session, action: &HookAction) -> bool {
 /// A hand-off stands only if this session's turn did more than talk. With no transcript to tell,
 /// it is safer to take it that it did.
 fn show_what_the_turn_did(tx: &mut Transaction, key: &SessionKey) -> Result<()> {
-    let depends_on_it = tx.world().sessions().filter_map(Session::stop).any(|stop| {
-        matches!(stop.hand_off(), HandOff::Tentative(by) | HandOff::Lifting(by, _) | HandOff::Lifted(by) if by == key)
-    });
+    let depends_on_it =
+        tx.world().sessions().filter_map(Session::stop).any(|it| it.hand_off().depends_on(key));
     if depends_on_it
         && harness::adapter(key.harness).has_transcript()
         && !tx.read_transcript(key)?

@@ -10,8 +10,8 @@ use crate::core::{
     Context, Input, JobId, Need, Response, Session, SessionKey, SessionSnapshot, Step, Ticket,
     World, needs, seconds,
 };
+use crate::os;
 use crate::store::{self, Locked, Mark, Partition, Patience, Store};
-use crate::{harness, os};
 
 pub struct Transaction<'a> {
     pub cx: Context,
@@ -159,8 +159,7 @@ impl<'a> Transaction<'a> {
 
     /// Catches up with the transcript alone. Returns false if there is none.
     pub fn read_transcript(&mut self, key: &SessionKey) -> Result<bool> {
-        let Some(tail) = self.load(key)?.and_then(|it| harness::adapter(key.harness).tail(it))
-        else {
+        let Some(tail) = self.load(key)?.and_then(snapshot::tail) else {
             return Ok(false);
         };
         self.watching_for_missed_stops(key, Input::Transcript(key.clone(), Box::new(tail)))

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 
 use crate::core::{Event, Harness, Host, Process, RunSettings, Session, Settings, text};
 use crate::harness::worktree::move_to;
-use crate::harness::{self, HookAction, HookInput, launch, worktree};
+use crate::harness::{self, HookAction, HookInput, SessionDetails, launch, worktree};
 use crate::os;
 
 /// The session's settings with what came with a hook's event. `None` if the event is from a script's
@@ -31,17 +31,9 @@ pub fn from_hook(
         settings.process = details.process.map(|id| Process { id, started: os::start_time(id) });
     }
 
-    let working_in = details.working_in.as_deref();
-    if let Some(directory) =
-        details.directory.as_deref().or(working_in.filter(|_| settings.directory == ""))
-    {
-        move_to(&mut settings, directory);
-    }
-    // An agent that has gone into another worktree works there, though it started elsewhere.
-    if let Some(around) =
-        working_in.and_then(worktree::around).filter(|it| *it != settings.worktree.path)
-    {
-        settings.worktree = worktree::of(&around);
+    // Claude Code leaves a linked worktree as it exits, but the work stays there.
+    if !matches!(event, Some(Event::Closed(_))) || settings.directory == "" {
+        follow_the_work(&mut settings, details);
     }
     // A session's start can name a wrong transcript, when it is resumed from another directory.
     if settings.transcript.is_none() || !opens {
@@ -68,7 +60,8 @@ pub fn from_hook(
     }
     take_variables(&mut settings);
     if let Some(prompt) = prompt {
-        settings.title.get_or_insert_with(|| text::excerpt(&prompt.text, 60));
+        let title = || text::excerpt(&launch::redact(&settings.launch, &prompt.text), 60);
+        settings.title = settings.title.take().or_else(|| Some(title()));
     }
     // The sign-in that counts is the one with which the session last made a request. A fallback
     // model may be another provider's, whose sign-in is not the session's own.
@@ -78,6 +71,21 @@ pub fn from_hook(
         settings.launch.sign_in = adapter.sign_in(&settings);
     }
     Some(settings)
+}
+
+fn follow_the_work(settings: &mut RunSettings, details: &SessionDetails) {
+    let working_in = details.working_in.as_deref();
+    if let Some(directory) =
+        details.directory.as_deref().or(working_in.filter(|_| settings.directory == ""))
+    {
+        move_to(settings, directory);
+    }
+    // An agent that has gone into another worktree works there, though it started elsewhere.
+    if let Some(around) =
+        working_in.and_then(worktree::around).filter(|it| *it != settings.worktree.path)
+    {
+        settings.worktree = worktree::of(&around);
+    }
 }
 
 /// The settings that a session would have if it were started from this shell, in `directory`.
@@ -94,5 +102,14 @@ pub fn from_shell(harness: Harness, directory: &Utf8Path, source: harness::Sourc
 
 /// Adds the `AC_*` variables of this process to those in force for a session.
 pub fn take_variables(settings: &mut RunSettings) {
-    settings.variables.extend(os::variables_where(Settings::is_variable));
+    for (name, value) in os::variables_where(Settings::is_variable) {
+        // A command with a credential in it cannot be saved, and no other may run in its place.
+        if name.starts_with("AC_SEND") && launch::redact(&settings.launch, &value) != value {
+            settings.launch.obstacle = Some(format!(
+                "{name} holds a credential; name the credential's variable in it instead"
+            ));
+        } else {
+            settings.variables.insert(name, value);
+        }
+    }
 }

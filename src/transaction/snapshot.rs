@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::core::{Hold, Reach, Session, SessionSnapshot};
-use crate::harness;
+use crate::core::{Hold, Reach, Session, SessionSnapshot, TranscriptTail};
+use crate::harness::{self, launch};
 use crate::store::{self, Holder, Store};
 
 pub fn take(store: &Store, session: &Session) -> SessionSnapshot {
@@ -15,10 +15,17 @@ pub fn take(store: &Store, session: &Session) -> SessionSnapshot {
     SessionSnapshot {
         // The run is looked at first. If it is gone, the transcript has all that it wrote.
         run_active_at: run_is_alive(store, session).then(Timestamp::now),
-        tail: has_conversation.then(|| adapter.tail(session)).flatten(),
+        tail: has_conversation.then(|| tail(session)).flatten(),
         reach: if has_conversation { adapter.reach(store, session) } else { Reach::Closed },
         in_editor: in_editor.map(|job| job.id().clone()).collect(),
     }
+}
+
+/// The end of the session's transcript, fit to be saved.
+pub fn tail(session: &Session) -> Option<TranscriptTail> {
+    let tail = harness::adapter(session.key().harness).tail(session)?;
+    let redact = |text: &str| launch::redact(&session.settings().launch, text);
+    Some(TranscriptTail { last_message: tail.last_message.as_deref().map(redact), ..tail })
 }
 
 /// The harness holds a lock on its prompt, which shows a run that has outlived its runner.

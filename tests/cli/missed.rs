@@ -96,3 +96,21 @@ fn a_mistake_in_the_settings_loses_no_stop_and_no_notification(#[case] mistake: 
     home.configure(sound);
     assert_eq!(home.job("scheduled")["kind"], "continuation");
 }
+
+/// A folder in the file's place stops every save, even by root.
+#[test]
+fn a_stop_that_its_hook_could_not_save_is_saved_later_unasked() {
+    let home = Home::new();
+    let wire = working(&home, Claude);
+    let (path, aside) =
+        (home.state().join(format!("active/claude-{}.json", wire.id)), home.path.join("aside"));
+    std::fs::rename(&path, &aside).unwrap();
+    std::fs::create_dir(&path).unwrap();
+    wire.limit(3600);
+    let paused = home.pause();
+    std::fs::remove_dir(&path).unwrap();
+    std::fs::rename(&aside, &path).unwrap();
+    drop(paused);
+    eventually("a resumer", || home.has_resumer().then_some(()));
+    home.job("scheduled");
+}

@@ -419,3 +419,48 @@ fn a_new_codex_session_keeps_a_permission_profile(#[case] name: &str, #[case] en
     assert!(arguments.trim_end().ends_with(ending), "{arguments}");
     assert_ne!(arguments.contains("--sandbox"), arguments.contains("default_permissions"));
 }
+
+#[test]
+fn a_key_that_is_repeated_in_a_prompt_or_an_error_is_not_saved() {
+    let mut home = Home::new();
+    home.variables.insert("ANTHROPIC_API_KEY", SECRET.to_owned());
+    let mut wire = Wire::new(&home, Claude);
+    wire.prompt(&format!("try {SECRET}"));
+    wire.healthy();
+    wire.command("on");
+    wire.prompt("work");
+    let error = format!("You've hit your usage limit for {SECRET}. Try again in 3 hours.");
+    wire.send("hook-stop-failure-5h.json", &json!({ "last_assistant_message": error }));
+    home.job("scheduled");
+    home.ok(&["hold", "all"]);
+    assert_not_on_disk(&home, SECRET);
+}
+
+#[test]
+fn a_send_command_with_a_key_in_it_is_neither_saved_nor_passed_over() {
+    let mut home = Home::new();
+    home.variables.insert("ANTHROPIC_API_KEY", SECRET.to_owned());
+    home.variables.insert("AC_SEND_CLAUDE", format!("my-claude --key {SECRET}"));
+    Wire::start(&home, Claude).close();
+    home.ok(&["add", "work"]);
+    assert!(home.reason("held").contains("AC_SEND_CLAUDE holds a credential"));
+    assert_not_on_disk(&home, SECRET);
+    assert_eq!(home.sent(), [""; 0]);
+}
+
+#[test]
+fn a_session_that_entered_a_worktree_goes_on_there_after_it_exits() {
+    let mut home = Home::new();
+    let project = home.path.join("project");
+    home.variables.insert("CLAUDE_PROJECT_DIR", project.to_string());
+    let link = home.write("project/.claude/worktrees/feature/.git", "gitdir: x/worktrees/feature");
+    let mut wire = Wire::start(&home, Claude);
+    wire.directory = link.parent().unwrap().to_owned();
+    wire.prompt("work apart");
+    wire.healthy();
+    wire.directory = project;
+    wire.close();
+    home.ok(&["add", "--session", &wire.id, "go on"]);
+    home.job("done");
+    assert!(home.read("arguments").contains("worktrees/feature --resume"));
+}

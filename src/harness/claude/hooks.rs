@@ -1,7 +1,7 @@
 //! Claude Code's hook events. Those named `Mod…` come from our own mod.
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -101,7 +101,7 @@ pub fn parse(input: &[u8]) -> Result<Option<HookInput>> {
         ..rights::profile(it.permission_mode)
     };
     let details = SessionDetails {
-        directory: os::variable("CLAUDE_PROJECT_DIR").map(Into::into),
+        directory: it.cwd.as_deref().filter(|_| !is_agents).and_then(directory),
         working_in: it.cwd.filter(|_| !is_agents),
         transcript: it.transcript_path,
         profile: if is_agents { Profile::default() } else { own_profile },
@@ -110,6 +110,15 @@ pub fn parse(input: &[u8]) -> Result<Option<HookInput>> {
         arguments: None,
     };
     Ok(Some(HookInput { name, session: it.session_id, action, details, facts }))
+}
+
+/// Where the session would be resumed. That is the project, unless it has entered a worktree that
+/// Claude Code made.
+fn directory(working_in: &Utf8Path) -> Option<Utf8PathBuf> {
+    let is_worktree =
+        |it: &&Utf8Path| it.parent().is_some_and(|it| it.ends_with(".claude/worktrees"));
+    let entered = working_in.ancestors().find(is_worktree).map(Utf8Path::to_owned);
+    entered.or_else(|| os::variable("CLAUDE_PROJECT_DIR").map(Into::into))
 }
 
 /// A script's run that an editor's terminal starts is marked as attended too. Only its arguments show

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::wire::{Data, SessionEvent};
 use crate::core::{Failure, FailureKind, Moment, Scope, seconds};
-use crate::harness::output::{own_zone, read_failure};
+use crate::harness::output::{own_zone, read_failure, without_secrets};
 use crate::harness::provider::LONGEST_THROTTLE;
 
 /// Reads a `session.error`, with the `model.call_failure` before it if that is known.
@@ -37,7 +37,7 @@ pub fn read(error: &Data, refusal: Option<&Data>, at: Timestamp) -> Failure {
     };
     let body: Value = serde_json::from_str(body).unwrap_or_default();
     let shown = body["message"].as_str().filter(|_| said != message).unwrap_or(message);
-    Failure { scope, ..Failure::new(kind, read.reset, shown, at) }
+    Failure { scope, ..Failure::new(kind, read.reset, &without_secrets(shown), at) }
 }
 
 /// Takes in what Copilot said just after the error, which may show the provider's `Retry-After`.

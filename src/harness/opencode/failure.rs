@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::core::{Ending, Failure, FailureKind, Moment};
+use crate::harness::output::without_secrets;
 use crate::harness::provider::Refusal;
 
 /// OpenCode's own back-off is never this long, so the provider has named a reset.
@@ -53,7 +54,8 @@ impl Retry {
     pub fn limit(&self) -> Option<Failure> {
         let (reset, now) = (Moment::from_epoch(self.next as i64)?, Timestamp::now());
         let is_limit = self.action.is_some() || reset.at > now + DISTANT;
-        is_limit.then(|| Failure::new(FailureKind::UsageLimit, Some(reset), &self.message, now))
+        let message = without_secrets(&self.message);
+        is_limit.then(|| Failure::new(FailureKind::UsageLimit, Some(reset), &message, now))
     }
 }
 
