@@ -133,14 +133,18 @@ impl<'a> Machine<'a> {
             Some(WRITING),
             home.run(&["add", "--session", &self.wires[0].id, "at", "+1h", "work"]).took,
         );
-        rest();
-        note("`list`".to_owned(), Some(WRITING), home.run(&["list"]).took);
+        let job = home.id("scheduled");
         let transfer = ["transfer", "codex", "--print", "--session", &self.wires[0].id];
-        for (name, arguments) in
-            [("report", &["report"][..]), ("usage", &["usage"]), ("transfer --print", &transfer)]
-        {
+        for (name, target, arguments) in [
+            ("list", Some(WRITING), &["list"][..]),
+            ("list --line", Some(WRITING), &["list", "--line"]),
+            ("show", None, &["show", &job]),
+            ("report", None, &["report"]),
+            ("usage", None, &["usage"]),
+            ("transfer --print", None, &transfer),
+        ] {
             rest();
-            note(format!("`{name}`"), None, home.timed(arguments));
+            note(format!("`{name}`"), target, home.timed(arguments));
         }
         home.ok(&["cancel", "all"]);
         eventually("the resumers to leave", || (!home.has_resumer()).then_some(()));

@@ -28,10 +28,13 @@ impl App {
         for mark in self.store.all_marks() {
             marks.entry(mark.session.clone()).or_default().insert(mark);
         }
-        let mut keys: BTreeSet<_> =
+        let first: Vec<_> =
             self.store.keys(Partition::Active).chain(marks.keys().cloned()).collect();
-        let (mut sessions, mut unreadable) = (Vec::new(), Vec::new());
-        for key in &keys {
+        // While those are read, a job can move to a session that was not there at first.
+        let later = std::iter::once_with(|| self.store.keys(Partition::Active)).flatten();
+        let (mut keys, mut sessions, mut unreadable) = (BTreeSet::new(), Vec::new(), Vec::new());
+        for key in first.into_iter().chain(later).filter(|key| keys.insert(key.clone())) {
+            let key = &key;
             let found = marks.remove(key).unwrap_or_default();
             match self.store.peek(key) {
                 Ok(Some(saved))

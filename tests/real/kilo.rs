@@ -3,7 +3,7 @@
 use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, undisturbed};
 use crate::mock::Refusal;
 use crate::rig::home::exists;
-use crate::rig::kilo::open;
+use crate::rig::kilo::{open, start_daemon};
 use crate::rig::opencode::arm;
 use crate::rig::{AWKWARD, Machine, story, text};
 
@@ -36,7 +36,7 @@ fn an_armed_session_resumes_once() {
 
 fn a_window_on_the_daemon_is_resumed() {
     let machine = Machine::quick(&["kilo"]);
-    undisturbed(|| machine.run("kilo daemon start"));
+    start_daemon(&machine);
     let window = open(&machine, "");
     arm(&window);
     let request = machine.continuation(window.hit(Refusal::Forbidden, BRIEF));
