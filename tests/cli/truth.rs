@@ -140,3 +140,17 @@ fn a_wait_that_sleeps_through_a_daily_run_in_a_new_session_still_sees_it() {
     home.signal("CONT", &process);
     assert!(eventually("the wait to end", || wait.try_wait().unwrap()).success());
 }
+
+#[test]
+fn lost_state_and_our_own_faults_need_the_user_until_they_are_cleared() {
+    let home = Home::new();
+    let shown = |what| home.ok(&[what]).split_whitespace().collect::<Vec<_>>().join(" ");
+    let told = |text| ["report", "list"].map(|it| shown(it).contains(text));
+    home.write(".auto-continue/active/claude-cut.json", "");
+    assert!(!shown("report").contains(ALL_WELL));
+    assert_eq!(told("Damaged state"), [true; 2]);
+    std::fs::remove_dir_all(home.state().join("damaged")).unwrap();
+    assert_eq!([told("Damaged state"), told("had a fault")], [[false; 2], [true; 2]]);
+    home.write(".auto-continue/failures.log", "2020-01-01T00:00:00Z long ago\n");
+    assert!(told("had a fault") == [false; 2] && shown("report").contains(ALL_WELL));
+}

@@ -52,7 +52,7 @@ impl List {
     fn render(&self, app: &App) -> Result<String> {
         let idle = self.all.then(|| app.store.keys(Partition::Idle));
         let overview = app.patrol(idle.into_iter().flatten())?;
-        let listing = Listing::of(&overview, self.all);
+        let listing = Listing::of(&overview, &app.store, self.all);
         if self.json {
             terminal::json(&listing.with_prompts(&app.store))
         } else {

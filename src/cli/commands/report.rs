@@ -21,7 +21,7 @@ impl Report {
         let cx = app.context();
         let since = parse::moment_before(&self.since, cx.now, &cx.zone()).map_err(Error::msg)?;
         let overview = app.patrol(app.store.idle_since(since))?;
-        let night = Night::of(&overview, since);
+        let night = Night::of(&overview, &app.store, since);
         terminal::print(&if self.json {
             terminal::json(&night)?
         } else {

@@ -47,9 +47,10 @@ struct AccountRow {
 }
 
 impl Listing {
-    pub fn of(overview: &Overview, all: bool) -> Self {
+    pub fn of(overview: &Overview, store: &Store, all: bool) -> Self {
         let Overview { world, cx, .. } = overview;
-        let problems = common_problems(overview);
+        let since = cx.now - hours(24);
+        let problems = common_problems(overview, store, since);
         let mut listing =
             Self { sessions: Vec::new(), jobs: Vec::new(), accounts: Vec::new(), problems };
         let mut sessions: Vec<_> = world.sessions().collect();
@@ -59,9 +60,8 @@ impl Listing {
             let past =
                 queue.jobs().iter().filter(|job| job.is_finished() && (all || job.is_news(cx.now)));
             let jobs: Vec<_> = past.chain(queue.in_flight()).chain(queue.waiting()).collect();
-            let own = troubles(session, cx.now - hours(24))
-                .into_iter()
-                .filter(|it| !matches!(it, Trouble::Job(_)));
+            let own =
+                troubles(session, since).into_iter().filter(|it| !matches!(it, Trouble::Job(_)));
             let needs_you: Vec<_> =
                 own.map(|it| messages::trouble(world, session, &it, cx)).collect();
             if all

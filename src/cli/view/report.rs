@@ -12,6 +12,7 @@ use crate::app::Overview;
 use crate::core::{
     Context, Job, JobState, Phase, Session, Span, World, messages, seconds, text, troubles,
 };
+use crate::store::Store;
 
 /// The output of `report --json`.
 #[derive(Default, Serialize, JsonSchema)]
@@ -38,10 +39,10 @@ struct Story {
 }
 
 impl Night {
-    pub fn of(overview: &Overview, since: Timestamp) -> Self {
+    pub fn of(overview: &Overview, store: &Store, since: Timestamp) -> Self {
         let mut night = Self {
             since: to_the_second(since),
-            needs_you: common_problems(overview),
+            needs_you: common_problems(overview, store, since),
             ..Self::default()
         };
         overview

@@ -1,12 +1,14 @@
 //! One session, as `list`, `report` and `show` give it.
 
 use camino::Utf8PathBuf;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::terminal::{BOLD, DIM, GOOD, HELD, clip, fit, paint};
 use crate::app::Overview;
 use crate::core::{Harness, Session, SessionKey, SessionState, messages, text};
+use crate::store::{self, Store};
 use crate::{harness, os};
 
 #[derive(Serialize, JsonSchema)]
@@ -105,11 +107,27 @@ pub fn fold(command: &str, indent: &str) -> String {
     }
 }
 
-/// What needs the user and belongs to no one session.
-pub fn common_problems(overview: &Overview) -> Vec<String> {
+/// What needs the user and belongs to no one session, leaving out failures from before `since`.
+pub fn common_problems(overview: &Overview, store: &Store, since: Timestamp) -> Vec<String> {
     let broken = overview.cx.broken.as_ref().map(|why| {
         format!("The settings are broken: {why}. To mend them: auto-continue config edit")
     });
     let unreadable = overview.unreadable.iter().map(|why| format!("A session is left out: {why}"));
-    broken.into_iter().chain(unreadable).collect()
+    let damaged = store::entries(&store.damaged_dir()).next().map(|_| {
+        format!(
+            "Damaged state was set aside, and any jobs in it will not run. Queue them again from \
+             {}, then delete {} to clear this.",
+            store.prompts_dir(),
+            store.damaged_dir()
+        )
+    });
+    let failed = store.failures().pop().filter(|(at, _)| *at >= since).map(|(at, what)| {
+        format!(
+            "auto-continue had a fault at {}: {}. Read {} for any others, then delete it to clear this.",
+            text::time(at, &overview.cx),
+            what.trim_end_matches('.'),
+            store.failures_path()
+        )
+    });
+    broken.into_iter().chain(unreadable).chain(damaged).chain(failed).collect()
 }
