@@ -1,6 +1,5 @@
 //! Running the command that was typed.
 
-use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -17,9 +16,6 @@ use crate::store::Store;
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     dispatch(cli.command.unwrap_or(Command::List(cli.list))).unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
         terminal::complain(&error);
         ExitCode::FAILURE
     })

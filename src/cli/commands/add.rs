@@ -61,7 +61,8 @@ impl Add {
             self.dir.is_none() && self.choices.mode.is_none() && self.choices.model.is_none(),
             "--dir, --mode and --model are for a new session. Add --new, or leave them out."
         );
-        terminal::prose(&self.which.find(app)?.obey(app, Command::Queue(request))?)
+        terminal::prose(&self.which.find(app)?.obey(app, Command::Queue(request))?);
+        Ok(())
     }
 
     fn text(&self, typed: String) -> Result<String> {
@@ -165,7 +166,8 @@ impl Add {
             let made =
                 tx.new_sessions().filter_map(|key| tx.world().session(key)).map(messages::session);
             Ok(made.chain(reply).collect::<Vec<_>>().join("\n"))
-        })?)
+        })?);
+        Ok(())
     }
 }
 

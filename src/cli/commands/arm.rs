@@ -67,7 +67,8 @@ impl Scope {
     ) -> Result<()> {
         shell::check_variables()?;
         if !self.all {
-            return terminal::prose(&self.which.find(app)?.obey(app, command)?);
+            terminal::prose(&self.which.find(app)?.obey(app, command)?);
+            return Ok(());
         }
         let all = app.store.keys(Partition::Active).chain(app.store.keys(Partition::Idle));
         let keys: BTreeSet<_> = all.filter(|key| self.which.allows(key.harness)).collect();
@@ -84,6 +85,7 @@ impl Scope {
         }
         const NONE: &str = "No session is open.";
         ensure!(!replies.is_empty() || command == Command::Off, NONE);
-        terminal::prose(&if replies.is_empty() { NONE.to_owned() } else { replies.join("\n\n") })
+        terminal::prose(&if replies.is_empty() { NONE.to_owned() } else { replies.join("\n\n") });
+        Ok(())
     }
 }

@@ -45,7 +45,7 @@ impl Config {
                 editor::open(&path)?;
                 take_effect(app)?;
                 check(app)?;
-                terminal::prose("The settings are in order.")?;
+                terminal::prose("The settings are in order.");
             }
         }
         check(app)
@@ -66,7 +66,8 @@ fn set(app: &App, key: &str, value: &str) -> Result<()> {
     take_effect(app)?;
     let key = key.trim().replace('-', "_");
     let row = rows(&text).into_iter().find(|row| row.key.eq_ignore_ascii_case(&key));
-    terminal::prose(&row.map_or_else(|| "Saved.".to_owned(), |row| settings::saved(&row)))
+    terminal::prose(&row.map_or_else(|| "Saved.".to_owned(), |row| settings::saved(&row)));
+    Ok(())
 }
 
 /// Waiting resumers would otherwise see the change only when they next wake.

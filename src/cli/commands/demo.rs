@@ -53,7 +53,7 @@ impl Agent<'_> {
         terminal::prose(
             "The agent here is simulated, and no model is called. The hook, the state, the resumer and the send are \
              the real ones, in a temporary directory.",
-        )?;
+        );
         self.hook("SessionStart", json!({ "source": "startup" }))?;
         typed("/auto-continue")?;
         let reply = self.hook("ModCommand", json!({ "prompt": "/auto-continue" }))?;
@@ -83,7 +83,8 @@ impl Agent<'_> {
         terminal::print("  Ported the other 6 test files. All tests pass.")?;
         self.hook("Stop", json!({ "prompt_id": "2" }))?;
         terminal::print(&paint(GOOD, "\nResumed once, after the reset, in the same window."))?;
-        terminal::prose("To set up your own agents: auto-continue install")
+        terminal::prose("To set up your own agents: auto-continue install");
+        Ok(())
     }
 
     fn stop_on_limit(&self, reset: Timestamp) -> Result<()> {

@@ -44,7 +44,8 @@ impl Edit {
         changes.extend(self.before.map(|other| Change::Move(Side::Before, other)));
         changes.extend(self.after.map(|other| Change::Move(Side::After, other)));
         let job = Edited { app, key, id };
-        terminal::prose(&if changes.is_empty() { job.in_editor()? } else { job.change(changes)? })
+        terminal::prose(&if changes.is_empty() { job.in_editor()? } else { job.change(changes)? });
+        Ok(())
     }
 }
 

@@ -45,13 +45,13 @@ impl Install {
             "Shell",
             [short_name].into_iter().chain(recovery::advice(app)).collect(),
         ));
-        terminal::print(&findings::render(&sections))?;
+        terminal::tell(&findings::render(&sections));
         terminal::prose(match arm {
             ArmMode::All => "\nEvery session is armed from its start, since arm is set to all.",
             ArmMode::Manual => {
                 "\nTo arm every session from its start: auto-continue config set arm all"
             }
-        })?;
+        });
         Ok(findings::exit_code(&sections))
     }
 }

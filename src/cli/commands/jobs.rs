@@ -25,7 +25,8 @@ pub fn act(app: &mut App, action: JobAction, job: &str) -> Result<()> {
     terminal::prose(&match Target::named(job) {
         Target::Id(prefix) => act_on_one(app, action, &prefix)?,
         _ => act_on_all(app, action)?,
-    })
+    });
+    Ok(())
 }
 
 fn act_on_one(app: &mut App, action: JobAction, prefix: &str) -> Result<String> {

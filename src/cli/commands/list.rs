@@ -40,8 +40,8 @@ impl List {
                 // Home, and erase below: clearing the whole screen would fill the scrollback.
                 std::io::stdout().write_all(b"\x1b[H\x1b[J")?;
             }
-            if text != shown {
-                terminal::print(&text)?;
+            if text != shown && !terminal::offer(&text)? {
+                return Ok(());
             }
             shown = text;
             app.reap();

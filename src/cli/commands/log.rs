@@ -35,10 +35,9 @@ impl Log {
                 );
             }
             shown += bytes.len() as u64;
-            if !bytes.is_empty() {
-                terminal::print(&terminal::plain_lines(&String::from_utf8_lossy(&bytes)))?;
-            }
-            if !moving {
+            let text = terminal::plain_lines(&String::from_utf8_lossy(&bytes));
+            let has_reader = bytes.is_empty() || terminal::offer(&text)?;
+            if !moving || !has_reader {
                 return Ok(());
             }
             std::thread::sleep(Duration::from_millis(500));

@@ -29,11 +29,13 @@ pub fn enable(app: &App) -> Result<()> {
     terminal::prose(&format!(
         "Recovery is on: waiting jobs are revived at each login, by {}",
         item.path
-    ))
+    ));
+    Ok(())
 }
 
 pub fn disable(app: &App) -> Result<()> {
-    terminal::prose(if remove(app)? { "Recovery is off." } else { "Recovery was not on." })
+    terminal::prose(if remove(app)? { "Recovery is off." } else { "Recovery was not on." });
+    Ok(())
 }
 
 pub fn remove(app: &App) -> Result<bool> {

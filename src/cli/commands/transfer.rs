@@ -79,6 +79,7 @@ impl Transfer {
             found.load(tx)?;
             let reply = tx.apply(Input::Transfer(transfer, shell::caller()))?.reply;
             Ok(format!("{}\n{}", which::name(tx.session(&found.key)?), reply.unwrap_or_default()))
-        })?)
+        })?);
+        Ok(())
     }
 }

@@ -57,7 +57,7 @@ impl Uninstall {
         if everything && findings::is_healthy(&sections) {
             sections.push(Section::new("auto-continue", remove_ourselves(app, &site, kept_jobs)?));
         }
-        terminal::print(&findings::render(&sections))?;
+        terminal::tell(&findings::render(&sections));
         Ok(findings::exit_code(&sections))
     }
 

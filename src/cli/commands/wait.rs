@@ -52,8 +52,7 @@ impl Wait {
             app.reap();
         };
         inbox.clear();
-        // The exit code must be true even if nobody reads the text.
-        let _ = terminal::prose(&text);
+        terminal::prose(&text);
         Ok(if done { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 

@@ -47,7 +47,7 @@ impl Warmup {
             let input =
                 Input::Warmup { key, settings, at, daily: self.daily, caller: shell::caller() };
             let reply = app.transact(|tx| tx.apply(input))?.reply.unwrap_or_default();
-            terminal::prose(&format!("{}: {reply}", harness.label()))?;
+            terminal::prose(&format!("{}: {reply}", harness.label()));
         }
         Ok(())
     }

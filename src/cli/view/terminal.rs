@@ -1,10 +1,10 @@
 //! Printing: colours, widths, and keeping other people's text from steering the terminal.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
@@ -26,14 +26,27 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
-/// Prints a line, without colour where that is unwanted. A closed pipe is an error, not a panic.
-pub fn print(text: &str) -> Result<()> {
-    Ok(anstream::stdout().write_all(format!("{text}\n").as_bytes())?)
+/// Prints a line, without colour where that is unwanted. Returns false if its reader has gone.
+pub fn offer(text: &str) -> Result<bool> {
+    match anstream::stdout().write_all(format!("{text}\n").as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("could not write the output"),
+    }
 }
 
-/// Prints sentences, wrapped if a person is reading.
-pub fn prose(text: &str) -> Result<()> {
-    print(&sentences(text, std::io::IsTerminal::is_terminal(&std::io::stdout())))
+/// Prints what the user asked to see. A reader that has had enough is no error, but a full disk is.
+pub fn print(text: &str) -> Result<()> {
+    offer(text).map(drop)
+}
+
+/// Says what a command has done. The deed decides the exit code, whether or not this can be written.
+pub fn tell(text: &str) {
+    let _ = offer(text);
+}
+
+/// As [`tell`], for sentences, which are wrapped if a person is reading.
+pub fn prose(text: &str) {
+    tell(&sentences(text, std::io::IsTerminal::is_terminal(&std::io::stdout())));
 }
 
 pub fn complain(error: &anyhow::Error) {
