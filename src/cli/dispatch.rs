@@ -26,7 +26,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::On(it) => it.run(app)?,
         Command::Off(it) => it.run(app)?,
-        Command::Add(it) => it.run(app)?,
+        Command::Add(it) => return it.run(app),
         Command::List(it) => it.run(app)?,
         Command::Show(it) => it.run(app)?,
         Command::Edit(it) => it.run(app)?,

@@ -3,6 +3,7 @@
 
 mod accounts;
 mod arguments;
+mod awaited;
 mod commands;
 mod dispatch;
 mod editor;

@@ -163,7 +163,11 @@ pub fn only(sessions: Vec<&Session>) -> Result<SessionKey> {
         ),
         several => {
             let line = |it: &&Session| {
-                let state = if it.is_open() { "open" } else { "closed" };
+                let state = match it.conversation() {
+                    None => "not started",
+                    Some(_) if it.is_open() => "open",
+                    Some(_) => "closed",
+                };
                 format!("\n--session {}\n  {}, {state}", it.key().id(), messages::session(it))
             };
             let choices: String = several.iter().map(line).collect();

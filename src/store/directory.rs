@@ -76,6 +76,11 @@ impl Store {
         self.root.join("heard").join(format!("{harness}-missed"))
     }
 
+    /// A file whose time shows when `wait` last told that a job was not done.
+    pub fn told_path(&self, job: &JobId) -> Utf8PathBuf {
+        self.run_dir().join(format!("told-{job}.note"))
+    }
+
     /// A file whose time shows when every active session was last looked at.
     pub fn patrolled_path(&self) -> Utf8PathBuf {
         self.root.join("patrolled")

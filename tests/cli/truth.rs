@@ -154,3 +154,62 @@ fn lost_state_and_our_own_faults_need_the_user_until_they_are_cleared() {
     home.write(".auto-continue/failures.log", "2020-01-01T00:00:00Z long ago\n");
     assert!(told("had a fault") == [false; 2] && shown("report").contains(ALL_WELL));
 }
+
+const NEW: [&str; 4] = ["add", "--new", "--harness", "claude"];
+
+/// Its harness fails a prompt that says so.
+fn obedient_home() -> Home {
+    let home = Home::new();
+    home.program("claude", "#!/bin/sh\nif grep -q fail; then echo 'it broke'; exit 1; fi");
+    home
+}
+
+fn add_new(home: &Home, words: &[&str]) -> String {
+    home.ok(&[&NEW, words].concat()).split_once("Queued: ").unwrap().1[..6].to_owned()
+}
+
+#[test]
+fn an_older_success_does_not_hide_a_cancelled_job_from_wait() {
+    let home = obedient_home();
+    home.ok(&["wait", &add_new(&home, &["work"])]);
+    let id = add_new(&home, &["at", "+5h", "migrate"]);
+    home.ok(&["cancel", "all"]);
+    assert!(home.fails(&["wait"]).contains(&id));
+    add_new(&home, &["other work"]);
+    home.ok(&["wait"]);
+}
+
+#[test]
+fn a_later_success_does_not_hide_a_failed_job_from_wait() {
+    let home = obedient_home();
+    let failed = add_new(&home, &["fail"]);
+    home.job("failed");
+    add_new(&home, &["work"]);
+    home.job("done");
+    for _ in 0..2 {
+        assert!(home.fails(&["wait"]).contains(&failed));
+    }
+    add_new(&home, &["try again"]);
+    assert!(!home.ok(&["wait"]).contains(&failed));
+}
+
+#[test]
+fn wait_covers_every_new_session_but_does_not_choose_among_the_users() {
+    let home = obedient_home();
+    let ids = ["one", "two"].map(|text| add_new(&home, &["at", "+2s", text]));
+    let said = home.ok(&["wait"]);
+    assert!(ids.iter().all(|id| home.job_named(id)["state"] == "done"), "{said}");
+    for harness in [Claude, Codex] {
+        Wire::start(&home, harness).command("at +5h nightly");
+    }
+    assert!(home.fails(&["wait"]).contains("Several sessions fit"));
+}
+
+#[test]
+fn add_can_wait_for_its_own_job_alone() {
+    let home = obedient_home();
+    home.add(&["at", "+5h", "nightly"]);
+    assert!(home.ok(&[&NEW[..], &["--wait", "work"]].concat()).contains("is done"));
+    assert!(home.fails(&[&NEW[..], &["fail", "--wait"]].concat()).contains("it broke"));
+    assert!(home.ok(&["add", "--session", "closed", "--wait", "work"]).contains("is done"));
+}

@@ -1,15 +1,20 @@
 //! `add`.
 
 use std::io::IsTerminal;
+use std::process::ExitCode;
 
 use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::wait;
 use crate::app::{App, Owner};
 use crate::cli::shell::{self, Choices};
 use crate::cli::view::terminal;
 use crate::cli::{prompt, which::Which};
-use crate::core::{Command, Context, Harness, Input, NewSession, Request, When, messages, parse};
+use crate::core::{
+    Command, Context, Harness, Input, JobId, NewSession, Request, Session, SessionKey, When,
+    messages, parse,
+};
 use crate::harness::worktree;
 use crate::os;
 
@@ -34,13 +39,19 @@ pub struct Add {
     dir: Option<Utf8PathBuf>,
     #[command(flatten)]
     choices: Choices,
+    /// Block until this job ends or is held; exit 0 only if it is done
+    #[arg(long)]
+    wait: bool,
     /// The prompt, after a time such as "at 3pm" if it is for later. "-" reads it from stdin
     #[arg(allow_hyphen_values = true, value_name = "[at TIME] PROMPT")]
     words: Vec<String>,
 }
 
+/// The reply to the user, and the job with its session.
+type Queued = (String, Option<(SessionKey, JobId)>);
+
 impl Add {
-    pub fn run(mut self, app: &mut App) -> Result<()> {
+    pub fn run(mut self, app: &mut App) -> Result<ExitCode> {
         shell::check_variables()?;
         let cx = app.context();
         let is_escaped =
@@ -54,15 +65,30 @@ impl Add {
         };
         let request =
             Request { when, daily: self.daily, new_session: self.new, text: self.text(typed)? };
-        if self.new {
-            return self.queue_for_new_session(app, request, &cx);
+        let (reply, queued) = match self.new {
+            true => self.queue_for_new_session(app, request, &cx)?,
+            false => self.queue(app, request)?,
+        };
+        terminal::prose(&reply);
+        if !self.wait {
+            return Ok(ExitCode::SUCCESS);
         }
+        let (key, id) = queued.context("no job was queued")?;
+        wait::for_job(app, key, id, cx.now)
+    }
+
+    fn queue(&self, app: &mut App, request: Request) -> Result<Queued> {
         ensure!(
             self.dir.is_none() && self.choices.mode.is_none() && self.choices.model.is_none(),
             "--dir, --mode and --model are for a new session. Add --new, or leave them out."
         );
-        terminal::prose(&self.which.find(app)?.obey(app, Command::Queue(request))?);
-        Ok(())
+        let found = self.which.find(app)?;
+        app.owner = Owner::Session(found.key.clone());
+        app.transact(|tx| {
+            found.load(tx)?;
+            let reply = found.command(tx, Command::Queue(request))?;
+            Ok((reply, newest_prompt(tx.session(&found.key)?)))
+        })
     }
 
     fn text(&self, typed: String) -> Result<String> {
@@ -144,12 +170,18 @@ impl Add {
             "--model" => self.choices.model = Some(value()?),
             "--daily" => self.daily = true,
             "--new" => self.new = true,
+            "--wait" => self.wait = true,
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    fn queue_for_new_session(&self, app: &mut App, request: Request, cx: &Context) -> Result<()> {
+    fn queue_for_new_session(
+        &self,
+        app: &mut App,
+        request: Request,
+        cx: &Context,
+    ) -> Result<Queued> {
         ensure!(self.which.session.is_none(), "--new starts a session, so it takes no --session.");
         let named = self.dir.clone().map_or_else(os::current_dir, Ok)?;
         ensure!(named.is_dir(), "{named} is not a directory.");
@@ -161,14 +193,21 @@ impl Add {
             request,
         };
         app.owner = Owner::NewSessions;
-        terminal::prose(&app.transact(|tx| {
+        app.transact(|tx| {
             let reply = tx.apply(Input::NewSession(Box::new(new), shell::caller()))?.reply;
-            let made =
-                tx.new_sessions().filter_map(|key| tx.world().session(key)).map(messages::session);
-            Ok(made.chain(reply).collect::<Vec<_>>().join("\n"))
-        })?);
-        Ok(())
+            let made = tx.new_sessions().find_map(|key| tx.world().session(key));
+            let lines = [made.map(messages::session), reply];
+            Ok((
+                lines.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+                made.and_then(newest_prompt),
+            ))
+        })
     }
+}
+
+fn newest_prompt(session: &Session) -> Option<(SessionKey, JobId)> {
+    let prompts = session.queue().jobs().iter().filter(|job| job.is_prompt());
+    Some((session.key().clone(), prompts.max_by_key(|job| job.asked())?.id().clone()))
 }
 
 /// The time that the words begin with, and the rest of them.

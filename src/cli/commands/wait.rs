@@ -7,10 +7,13 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use crate::app::{App, Owner};
-use crate::cli::lookup;
 use crate::cli::view::terminal;
-use crate::cli::which::{self, Found, Which};
-use crate::core::{JobId, Session, SessionKey, Trouble, messages, troubles, verdict};
+use crate::cli::which::Which;
+use crate::cli::{awaited, lookup};
+use crate::core::{
+    self, Job, JobId, Session, SessionKey, Trouble, World, messages, troubles, verdict,
+};
+use crate::store::{self, Store};
 use crate::transaction::Transaction;
 
 /// Every change rings the bell. This is for a resumer or a window that has gone without a word.
@@ -18,57 +21,136 @@ const LOOK_AGAIN: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Wait {
-    /// A job's id [default: all of the session's jobs]
+    /// A job's id [default: all jobs of this directory's session and of its new sessions]
     #[arg(value_name = "ID", conflicts_with = "session")]
     job: Option<String>,
     #[command(flatten)]
     which: Which,
 }
 
+/// What a wait has found.
+#[derive(Default)]
+struct Findings {
+    has_undone_work: bool,
+    lines: Vec<String>,
+    /// The jobs that the lines tell of.
+    jobs: Vec<JobId>,
+}
+
 impl Wait {
     pub fn run(self, app: &mut App) -> Result<ExitCode> {
         let began = Timestamp::now();
-        let (mut key, job) = match &self.job {
-            Some(prefix) => lookup::peek_job(app, prefix).map(|(key, id)| (key, Some(id)))?,
-            None => self.session(app).map(|it| (it.key.clone(), it.key.awaited_job()))?,
+        if let Some(prefix) = &self.job {
+            let (key, id) = lookup::peek_job(app, prefix)?;
+            return for_job(app, key, id, began);
+        }
+        let named = self.which.named(app)?.map(|it| it.key);
+        let keys = match &named {
+            Some(key) => vec![key.clone()],
+            None => awaited::sessions(app, &self.which)?,
         };
+        let mut findings = Findings::default();
+        for key in &keys {
+            findings.wait(app, key.clone(), key.awaited_job(), began)?;
+        }
+        let mut sessions: Vec<_> = lookup::peek(app, keys.clone()).collect();
+        if named.is_none() {
+            let is_other = |it: &Session| awaited::is_new_session(it) && !keys.contains(it.key());
+            sessions.extend(awaited::recent(app, &self.which)?.into_iter().filter(is_other));
+        }
+        let (world, cx) = (World::default(), app.context());
+        for (session, job) in awaited::left_undone(&app.store, &sessions, cx.now) {
+            if !findings.jobs.contains(job.id()) {
+                findings.has_undone_work = true;
+                findings.lines.push(messages::session(session));
+                findings.add(&world, session, job, &cx);
+            }
+        }
+        Ok(findings.tell(&app.store))
+    }
+}
+
+/// Waits for one job, which was last seen in session `key`.
+pub fn for_job(app: &mut App, key: SessionKey, id: JobId, began: Timestamp) -> Result<ExitCode> {
+    let mut findings = Findings::default();
+    findings.wait(app, key, Some(id), began)?;
+    Ok(findings.tell(&app.store))
+}
+
+impl Findings {
+    /// Waits for a job, or else for the whole session.
+    fn wait(
+        &mut self,
+        app: &mut App,
+        mut key: SessionKey,
+        job: Option<JobId>,
+        began: Timestamp,
+    ) -> Result<()> {
         let inbox = app.store.watcher(&std::process::id().to_string());
         let lease = app.transact(|_| inbox.claim(Some(Duration::ZERO)))?;
         let lease = lease.context("another wait has this process's id")?;
-        let (done, text) = loop {
+        loop {
             app.owner = Owner::Session(key.clone());
-            let ended = app.transact(|tx| {
+            let is_over = app.transact(|tx| {
                 if let Some(id) = &job {
                     key = lookup::follow(tx, &key, id)?;
                     key =
                         made_by_daily_run(app, tx.session(&key)?, id, began).unwrap_or(key.clone());
                 }
-                ending(tx, &key, job.as_ref(), began)
+                self.look(tx, &key, job.as_ref(), began)
             })?;
-            match ended {
-                Some(ended) => break ended,
-                None => lease.bell.wait(None, Some(LOOK_AGAIN)),
+            if is_over {
+                inbox.clear();
+                return Ok(());
             }
+            lease.bell.wait(None, Some(LOOK_AGAIN));
             app.reap();
-        };
-        inbox.clear();
-        terminal::prose(&text);
-        Ok(if done { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        }
     }
 
-    /// The session that is named, or else the one here that has something to wait for.
-    fn session(&self, app: &App) -> Result<Found> {
-        if let Some(found) = self.which.named(app)? {
-            return Ok(found);
+    /// Returns whether the wait is over, and then notes how the work ended.
+    fn look(
+        &mut self,
+        tx: &mut Transaction,
+        key: &SessionKey,
+        job: Option<&JobId>,
+        began: Timestamp,
+    ) -> Result<bool> {
+        tx.reconcile(key)?;
+        let session = &tx.session(key)?.clone();
+        let (world, cx) = (tx.world(), &tx.cx.within(session.settings()));
+        let verdict = verdict(session, job, began);
+        let Some(done) = verdict.done else { return Ok(false) };
+
+        self.has_undone_work |= !done;
+        self.lines.push(messages::session(session));
+        let before = self.lines.len();
+        verdict.jobs.into_iter().for_each(|job| self.add(world, session, job, cx));
+        let of_the_session = troubles(session, Timestamp::MIN)
+            .into_iter()
+            .filter(|it| !done && !matches!(it, Trouble::Job(_)));
+        self.lines.extend(of_the_session.map(|it| messages::trouble(world, session, &it, cx)));
+        if self.lines.len() == before {
+            let but = if done { "" } else { ", but its last turn did not finish" };
+            self.lines.push(format!("Nothing is pending{but}."));
         }
-        let here = self.which.here(app)?;
-        let is_busy = |it: &&Session| {
-            it.queue().has_pending() || verdict(it, None, Timestamp::now()).done.is_none()
-        };
-        let busy: Vec<_> = here.iter().filter(is_busy).collect();
-        // With nothing pending, what counts is how the latest session's work ended.
-        which::only(if busy.is_empty() { here.first().into_iter().collect() } else { busy })
-            .map(Found::known)
+        Ok(true)
+    }
+
+    fn add(&mut self, world: &World, session: &Session, job: &Job, cx: &core::Context) {
+        self.lines.push(messages::job_line(world, session, job, messages::SHELL, cx));
+        self.lines.extend(messages::outcome_line(job).map(|line| format!("  {line}")));
+        self.jobs.push(job.id().clone());
+    }
+
+    fn tell(&self, store: &Store) -> ExitCode {
+        terminal::prose(&self.lines.join("\n"));
+        if !self.has_undone_work {
+            return ExitCode::SUCCESS;
+        }
+        // A note that cannot be left only has the next wait tell of the job again.
+        self.jobs.iter().for_each(|id| drop(store::touch(&store.told_path(id))));
+        ExitCode::FAILURE
     }
 }
 
@@ -86,39 +168,4 @@ fn made_by_daily_run(
     };
     let here = app.store.sessions_at(&queue.settings().worktree.path);
     Some(lookup::peek(app, here).find(has_the_run)?.key().clone())
-}
-
-/// Once the wait is over: whether the work was done, and what to say.
-fn ending(
-    tx: &mut Transaction,
-    key: &SessionKey,
-    job: Option<&JobId>,
-    began: Timestamp,
-) -> Result<Option<(bool, String)>> {
-    tx.reconcile(key)?;
-    let session = &tx.session(key)?.clone();
-    let (world, cx) = (tx.world(), &tx.cx.within(session.settings()));
-    let verdict = verdict(session, job, began);
-    let Some(done) = verdict.done else { return Ok(None) };
-
-    let mut lines = vec![messages::session(session)];
-    for job in verdict.jobs {
-        lines.push(messages::job_line(world, session, job, messages::SHELL, cx));
-        lines.extend(messages::outcome_line(job).map(|line| format!("  {line}")));
-    }
-    let of_the_session = troubles(session, Timestamp::MIN)
-        .into_iter()
-        .filter(|it| !done && !matches!(it, Trouble::Job(_)));
-    lines.extend(of_the_session.map(|it| messages::trouble(world, session, &it, cx)));
-    if lines.len() == 1 {
-        lines.push(
-            if done {
-                "Nothing is pending."
-            } else {
-                "Nothing is pending, but its last turn did not finish."
-            }
-            .to_owned(),
-        );
-    }
-    Ok(Some((done, lines.join("\n"))))
 }
