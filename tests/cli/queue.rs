@@ -180,6 +180,38 @@ fn an_editor_that_goes_wrong_changes_nothing(#[case] script: &str, #[case] cause
     assert_eq!(home.job("scheduled")["prompt"], "draft");
 }
 
+#[rstest]
+#[case::failed("echo typed >\"$1\"; exit 1")]
+#[case::not_utf8("printf 'typed caf\\351' >\"$1\"")]
+fn typed_text_is_kept_even_through_the_next_edit(#[case] script: &str) {
+    let mut home = Home::new();
+    home.program("editor", &format!("#!/bin/sh\n{script}"));
+    home.variables.insert("EDITOR", "editor".to_owned());
+    let id = home.add(&["at", "+5h", "draft"]);
+    let said = home.fails(&["edit", &id]);
+    let kept = said.split_once("your text is in ").unwrap().1.split_once(": ").unwrap().0;
+    home.variables.insert("EDITOR", "false".to_owned());
+    assert!(!home.fails(&["edit", &id]).contains("your text"));
+    assert!(fs::read(kept).unwrap().starts_with(b"typed"));
+}
+
+/// A terminal signals the whole group, as this editor does to the one that the test makes.
+#[rstest]
+fn an_interrupt_that_the_editor_outlives_does_not_end_the_edit(
+    #[values("INT", "QUIT")] signal: &str,
+) {
+    use std::os::unix::process::CommandExt;
+
+    let mut home = Home::new();
+    let script = format!("#!/bin/sh\ntrap '' {signal}; kill -s {signal} 0; echo typed >\"$1\"");
+    home.program("editor", &script);
+    home.variables.insert("EDITOR", "editor".to_owned());
+    let id = home.add(&["at", "+5h", "draft"]);
+    let ran = run(home.command(&["edit", &id]).process_group(0), "");
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    assert_eq!(home.job("scheduled")["prompt"], "typed");
+}
+
 #[test]
 fn a_job_cannot_go_while_it_is_in_the_editor() {
     let mut home = Home::new();

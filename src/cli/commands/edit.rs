@@ -80,18 +80,19 @@ impl Edited<'_> {
         let _lease = lease.with_context(|| format!("{id} is open in another editor."))?;
         self.change([Change::Open])?;
 
-        let draft = store.run_dir().join(format!("editor-{id}.md"));
+        // A name of its own, so that it does not replace a draft that an earlier edit has kept.
+        let draft = store.run_dir().join(format!("editor-{id}-{}.md", std::process::id()));
         let old = std::fs::read(store.prompt_path(id)).unwrap_or_default();
         let edited = store::replace(&draft, &old, Durability::Atomic)
             .and_then(|()| editor::open(&draft))
             .and_then(|()| prompt::from_file(&draft));
-        let has_new_text = edited.is_ok();
         match edited.and_then(|text| self.change([Change::Text(text), Change::Close])) {
             Ok(reply) => store::remove(&draft).map(|_| reply),
             Err(error) => {
                 // This is refused if the job was cancelled meanwhile, and then it has no hold to lift.
                 let _ = self.change([Change::Close]);
-                if has_new_text {
+                if std::fs::read(&draft).is_ok_and(|new| new != old && !new.trim_ascii().is_empty())
+                {
                     return Err(
                         error.context(format!("{id} was not changed, and your text is in {draft}"))
                     );

@@ -12,6 +12,7 @@ use crate::cli::view::terminal;
 use crate::cli::which::{self, Found, Which};
 use crate::core::{self, Conversation, Harness, Input, Presence, Session, TransferRoute};
 use crate::harness::{self, brief, launch};
+use crate::os;
 
 #[derive(clap::Args)]
 pub struct Transfer {
@@ -67,7 +68,9 @@ impl Transfer {
         self.hand_over(app, &found, TransferRoute::ByHand)?;
         let mut command = launch::command(&settings.launch, adapter.program(), &settings.directory)
             .map_err(Error::msg)?;
-        let status = command.args(adapter.open_on(&prompt, self.choices.model.as_deref())).status();
+        let status = os::run_in_foreground(
+            command.args(adapter.open_on(&prompt, self.choices.model.as_deref())),
+        );
         let status = status.with_context(|| format!("could not run {}", adapter.program().name))?;
         Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

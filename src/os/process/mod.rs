@@ -1,6 +1,7 @@
 //! Other processes: what they are, and how to end them.
 
 mod entry;
+mod foreground;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -13,6 +14,7 @@ mod tree;
 #[cfg(windows)]
 mod windows;
 
+pub use foreground::*;
 pub use inspect::*;
 #[cfg(target_os = "linux")]
 pub use linux::{adopt_orphans, runs_in_a_terminal, wait_for_harness};
