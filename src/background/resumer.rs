@@ -2,6 +2,7 @@
 //!
 //! It decides nothing. It looks at the session, asks the core for the next step, and takes it.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -25,6 +26,10 @@ const GIVE_UP: Duration = Duration::from_secs(24 * 3600);
 
 /// How long the resumer that has been asked to make way may take over its last step.
 const MAKING_WAY: Duration = Duration::from_secs(120);
+
+/// The longest sleep, in seconds, for a resumer whose bell has been deleted. Each picks its own, so
+/// that those which started together do not wake together.
+const LONGEST_SLEEP: Range<u64> = 6 * 3600..12 * 3600;
 
 struct Resumer {
     app: App,
@@ -143,8 +148,11 @@ impl Resumer {
         }
         self.app.reap();
         os::release_memory();
-        let round = self.lookout.as_ref().map(|_| lookout::ROUND);
-        lease.bell.wait(until, at_most.into_iter().chain(round).min());
+        let longest = match self.lookout {
+            Some(_) => lookout::ROUND,
+            None => Duration::from_secs(fastrand::u64(LONGEST_SLEEP)),
+        };
+        lease.bell.wait(until, at_most.into_iter().chain([longest]).min());
     }
 
     /// An upgrade has written newer state, so the installed binary takes over. Once: if that is no

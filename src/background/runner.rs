@@ -27,6 +27,9 @@ const LAST_OUTPUT: Duration = Duration::from_millis(500);
 /// How long to keep trying to save a report, which a full disk may prevent.
 const KEEP_TRYING: Duration = Duration::from_secs(3600);
 
+/// Every happening rings the bell. This is for a bell whose file has been deleted.
+const LOOK_AGAIN: Duration = Duration::from_secs(5);
+
 enum Happening {
     SessionNamed(String),
     Exited(io::Result<ExitStatus>),
@@ -161,7 +164,7 @@ impl Runner {
                 Err(_) if self.inbox.collect().is_ok_and(|mail| !mail.is_empty()) => {
                     os::end_descendants_except(GRACE, is_ours)
                 }
-                Err(_) => lease.bell.wait(None, None),
+                Err(_) => lease.bell.wait(None, Some(LOOK_AGAIN)),
             }
         };
         let _ = pumped.recv_timeout(LAST_OUTPUT);

@@ -215,3 +215,16 @@ fn a_run_that_outlives_its_resumer_and_its_runner_is_not_sent_again() {
     assert!(home.reason("held").contains("may have run already"));
     assert_eq!(home.sent(), ["work"]);
 }
+
+#[rstest::rstest]
+fn a_runner_whose_files_were_deleted_leaves_when_its_run_ends(#[values("run", "")] folder: &str) {
+    let home = Home::new();
+    let [resumer, runner] = running(&home);
+    // Nothing could wake it once its bell is gone.
+    home.signal("KILL", &resumer);
+    eventually("the removal", || fs::remove_dir_all(home.state().join(folder)).ok());
+    home.configure("");
+    home.write("finish", "");
+    eventually("it to leave", || (!os::is_running(runner.parse().unwrap())).then_some(()));
+    assert_eq!(home.sent(), ["work"]);
+}
