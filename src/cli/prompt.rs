@@ -24,16 +24,20 @@ pub fn from_file(path: &Utf8Path) -> Result<String> {
     let (most, mut bytes) = (2 * MAX_PROMPT_BYTES + 2, Vec::new());
     let read = File::open(path).and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes));
     ensure!(read.with_context(|| format!("could not read {path}"))? <= most, PROMPT_TOO_LARGE);
-    let text = decode(bytes).filter(|text| !text.contains('\0'));
-    let text =
-        text.with_context(|| format!("{path} is not text in UTF-8. Save it in that encoding."))?;
+    let text = decode(bytes)
+        .with_context(|| format!("{path} is not text in UTF-8. Save it in that encoding."))?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     ensure!(!text.trim().is_empty(), "{path} is empty.");
     Ok(text.trim_start_matches('\n').trim_end().to_owned())
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark, which is what Windows PowerShell writes.
+/// No text has a NUL in it. Binary files do, and so does UTF-16 that is read as UTF-8.
 fn decode(bytes: Vec<u8>) -> Option<String> {
+    unicode(bytes).filter(|text| !text.contains('\0'))
+}
+
+/// UTF-8, or UTF-16 with a byte-order mark, which is what Windows PowerShell writes.
+fn unicode(bytes: Vec<u8>) -> Option<String> {
     let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
         [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::files::entries;
@@ -128,10 +128,15 @@ impl Store {
     /// The text of `config.toml`, which is empty if there is no such file.
     pub fn config_text(&self) -> Result<String> {
         let path = self.config_path();
-        match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
-            text => text.with_context(|| format!("could not read {path}")),
-        }
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            bytes => bytes.with_context(|| format!("could not read {path}"))?,
+        };
+        String::from_utf8(bytes).map_err(|error| {
+            let sound = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = sound.split(|byte| *byte == b'\n').count();
+            anyhow!("{path}: line {line} is not UTF-8, so no setting was read; save the file in that encoding")
+        })
     }
 
     /// The settings as far as they can be read, and what is wrong with them.

@@ -48,3 +48,13 @@ fn a_mistake_is_told_everywhere_and_mending_it_lets_the_jobs_go() {
     home.ok(&["config", "set", "retries", "2"]);
     home.job("done");
 }
+
+#[rstest::rstest]
+#[case::latin_1(b"retries = 2\n# caf\xe9\n", "line 2 is not UTF-8")]
+#[case::utf_16(b"\xff\xfe#\0", "line 1 is not UTF-8")]
+fn a_file_in_another_encoding_is_named_as_such(#[case] bytes: &[u8], #[case] cause: &str) {
+    let home = Home::new();
+    std::fs::write(home.path.join(FILE), bytes).unwrap();
+    assert!(home.fails(&["config"]).contains(cause));
+    assert!(home.list("problems")[0].as_str().unwrap().contains(cause));
+}
