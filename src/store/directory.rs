@@ -29,9 +29,9 @@ impl Store {
             return Ok(Self::at(os::home()?.join(".auto-continue")));
         };
         // Settings files pass a tilde through unexpanded.
-        Ok(Self::at(match named.strip_prefix("~/") {
-            Some(rest) => os::home()?.join(rest),
-            None => camino::absolute_utf8(&named)
+        Ok(Self::at(match Utf8Path::new(&named).strip_prefix("~") {
+            Ok(rest) => os::home()?.join(rest).components().collect(),
+            Err(_) => camino::absolute_utf8(&named)
                 .with_context(|| format!("could not resolve {named}"))?,
         }))
     }

@@ -58,3 +58,14 @@ fn a_file_in_another_encoding_is_named_as_such(#[case] bytes: &[u8], #[case] cau
     assert!(home.fails(&["config"]).contains(cause));
     assert!(home.list("problems")[0].as_str().unwrap().contains(cause));
 }
+
+#[test]
+fn a_tilde_for_the_state_is_the_home_folder_which_uninstall_leaves_alone() {
+    let mut home = Home::new();
+    home.variables.insert("AUTO_CONTINUE_HOME", "~".to_owned());
+    home.ok(&["config", "set", "retries", "2"]);
+    assert_eq!(home.read("config.toml"), "retries = 2\n");
+    home.write("logs/mine", "kept");
+    assert!(home.ok(&["uninstall"]).contains("the state is kept"));
+    assert_eq!(home.read("logs/mine"), "kept");
+}

@@ -49,3 +49,21 @@ fn a_run_gets_no_descriptor_of_ours_but_its_prompt() {
     assert!(matches!(ours[..], [one] if one.contains(" 0 -> ")), "{open}");
     assert_eq!(open.matches("pipe:").count(), 1, "{open}");
 }
+
+#[test]
+fn a_good_run_is_done_though_its_caller_ignores_the_end_of_children() {
+    use std::os::unix::process::CommandExt;
+
+    let home = Home::new();
+    let mut add = home.command(&["add", "--harness", "claude", "--session", "closed", "work"]);
+    #[allow(unsafe_code, reason = "a shell cannot be relied on to pass this on")]
+    // SAFETY: `signal` is async-signal-safe.
+    unsafe {
+        add.pre_exec(|| {
+            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+            Ok(())
+        });
+    }
+    assert_eq!(run(&mut add, "").code, Some(0));
+    home.job("done");
+}

@@ -68,7 +68,7 @@ fn end_descendants() {
     let started = Instant::now();
     let status = thread::scope(|scope| {
         let waiter = scope.spawn(|| family.child.wait());
-        os::end_descendants(PATIENCE);
+        os::end_descendants_except(PATIENCE, |_| false);
         let running: Vec<_> = descendants.iter().filter(|it| os::is_running(**it)).collect();
         assert!(running.is_empty(), "{running:?} of {descendants:?} are left");
         waiter.join().unwrap().expect("the child's status was taken")
@@ -95,7 +95,7 @@ fn outlast_grace() {
     let mut tidy = Player::start(&mut os::shell("trap 'exit 7' TERM; sleep 60 & echo; wait", &[]));
     let _ready = (deaf.line(), tidy.line());
     let (started, grace) = (Instant::now(), Duration::from_secs(1));
-    os::end_descendants(grace);
+    os::end_descendants_except(grace, |_| false);
     assert!(started.elapsed() >= grace);
     assert_eq!(deaf.child.wait().unwrap().signal(), Some(libc::SIGKILL));
     assert_eq!(tidy.child.wait().unwrap().code(), Some(7));

@@ -14,6 +14,7 @@ use crate::cli::which::Found;
 use crate::cli::{accounts, lookup, shell};
 use crate::core::{Command, Harness, Input, JobAction, Target, messages};
 use crate::harness::install::{Finding, Site};
+use crate::os;
 use crate::{harness, store};
 
 #[derive(clap::Args)]
@@ -119,6 +120,10 @@ fn remove_ourselves(app: &App, site: &Site, kept_jobs: bool) -> Result<Vec<Findi
             "the jobs are held, and the state is kept",
             Some("auto-continue list"),
         ));
+    } else if os::home().is_ok_and(|home| os::real_path(&home) == os::real_path(app.store.root())) {
+        // Folders there with names like ours, such as `bin`, may be the user's.
+        findings
+            .push(Finding::note("the state is kept, since it is in your home folder itself", None));
     } else {
         app.store.remove_state()?;
         findings.push(Finding::ok("removed the plugin files, state and logs"));

@@ -3,6 +3,15 @@
 use std::io;
 use std::process::{Child, ExitStatus};
 
+/// Undoes an ignored SIGCHLD that we inherited, under which the system discards each child's status.
+pub fn keep_exit_statuses() {
+    #[cfg(unix)]
+    // SAFETY: the default action runs none of our code.
+    unsafe {
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    }
+}
+
 /// As `Child::wait`, but meanwhile collects the orphans that end. They would otherwise stay as
 /// zombies, and a script that waits for one to disappear would wait for ever.
 ///

@@ -33,11 +33,8 @@ pub fn kill_tree(process: u32, force: bool) {
 
 /// Asks all descendants of this process to end, kills those that are left after `grace`, and returns
 /// once they are gone. It collects no exit status. Call `adopt_orphans` before starting them.
-pub fn end_descendants(grace: Duration) {
-    end_descendants_except(grace, |_| false);
-}
-
-/// As [`end_descendants`], but leaves alone each process that `is_spared`, and its descendants.
+///
+/// It leaves alone each process that `is_spared`, and its descendants.
 pub fn end_descendants_except(grace: Duration, is_spared: impl Fn(u32) -> bool) {
     let mut tree = Tree::new(std::process::id(), &is_spared);
     let asked = Instant::now();
