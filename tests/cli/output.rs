@@ -177,3 +177,14 @@ fn doctor_tells_of_a_new_version_a_missed_hook_and_the_test_notification() {
     insta::assert_snapshot!(steady(&home, &said));
     assert!(home.read("alert").contains("\"event\":\"test\""));
 }
+
+#[test]
+fn report_says_when_its_wait_is_a_sum() {
+    let home = Home::new();
+    let mut wires = [Claude, Codex].map(|harness| Wire::start(&home, harness));
+    wires.iter_mut().for_each(|wire| drop(wire.prompt("work")));
+    for (wire, is_a_sum) in wires.iter_mut().zip([false, true]) {
+        wire.limit(3600);
+        assert_eq!(home.ok(&["report"]).contains("on limits, summed over 2 sessions."), is_a_sum);
+    }
+}

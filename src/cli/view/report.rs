@@ -138,7 +138,13 @@ impl Night {
             0 => String::new(),
             tokens => format!(", re-reading about {} tokens", text::tokens(tokens)),
         };
-        format!("Waited {} on limits. {ran}{cost}.", text::span(seconds(self.waited_seconds)))
+        let has_waited = |it: &&Story| it.timeline.iter().any(|span| span.phase == Phase::Limited);
+        let summed = match self.sessions.iter().filter(has_waited).count() {
+            0 | 1 => String::new(),
+            count => format!(", summed over {count} sessions"),
+        };
+        let waited = text::span(seconds(self.waited_seconds));
+        wrap(&format!("Waited {waited} on limits{summed}. {ran}{cost}."), "")
     }
 }
 
