@@ -66,6 +66,7 @@ fn a_tilde_for_the_state_is_the_home_folder_which_uninstall_leaves_alone() {
     home.ok(&["config", "set", "retries", "2"]);
     assert_eq!(home.read("config.toml"), "retries = 2\n");
     home.write("logs/mine", "kept");
+    home.variables.insert("PATH", home.path.join("no-harness").into());
     assert!(home.ok(&["uninstall"]).contains("the state is kept"));
     assert_eq!(home.read("logs/mine"), "kept");
 }

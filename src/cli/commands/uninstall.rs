@@ -14,8 +14,7 @@ use crate::cli::which::Found;
 use crate::cli::{accounts, lookup, shell};
 use crate::core::{Command, Harness, Input, JobAction, Target, messages};
 use crate::harness::install::{Finding, Site};
-use crate::os;
-use crate::{harness, store};
+use crate::{harness, os, store};
 
 #[derive(clap::Args)]
 pub struct Uninstall {
