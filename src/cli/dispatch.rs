@@ -1,6 +1,5 @@
 //! Running the command that was typed.
 
-use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -11,15 +10,13 @@ use super::commands::{demo, install, jobs, recovery};
 use super::view::terminal;
 use crate::app::App;
 use crate::core::JobAction;
-use crate::hook;
 use crate::store::Store;
+use crate::{hook, os};
 
 pub fn run() -> ExitCode {
+    os::keep_exit_statuses();
     let cli = Cli::parse();
     dispatch(cli.command.unwrap_or(Command::List(cli.list))).unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
         terminal::complain(&error);
         ExitCode::FAILURE
     })
@@ -30,7 +27,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::On(it) => it.run(app)?,
         Command::Off(it) => it.run(app)?,
-        Command::Add(it) => it.run(app)?,
+        Command::Add(it) => return it.run(app),
         Command::List(it) => it.run(app)?,
         Command::Show(it) => it.run(app)?,
         Command::Edit(it) => it.run(app)?,

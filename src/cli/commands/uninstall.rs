@@ -14,7 +14,7 @@ use crate::cli::which::Found;
 use crate::cli::{accounts, lookup, shell};
 use crate::core::{Command, Harness, Input, JobAction, Target, messages};
 use crate::harness::install::{Finding, Site};
-use crate::{harness, store};
+use crate::{harness, os, store};
 
 #[derive(clap::Args)]
 pub struct Uninstall {
@@ -57,7 +57,7 @@ impl Uninstall {
         if everything && findings::is_healthy(&sections) {
             sections.push(Section::new("auto-continue", remove_ourselves(app, &site, kept_jobs)?));
         }
-        terminal::print(&findings::render(&sections))?;
+        terminal::tell(&findings::render(&sections));
         Ok(findings::exit_code(&sections))
     }
 
@@ -119,6 +119,10 @@ fn remove_ourselves(app: &App, site: &Site, kept_jobs: bool) -> Result<Vec<Findi
             "the jobs are held, and the state is kept",
             Some("auto-continue list"),
         ));
+    } else if os::home().is_ok_and(|home| os::real_path(&home) == os::real_path(app.store.root())) {
+        // Folders there with names like ours, such as `bin`, may be the user's.
+        findings
+            .push(Finding::note("the state is kept, since it is in your home folder itself", None));
     } else {
         app.store.remove_state()?;
         findings.push(Finding::ok("removed the plugin files, state and logs"));

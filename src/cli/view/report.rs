@@ -12,6 +12,7 @@ use crate::app::Overview;
 use crate::core::{
     Context, Job, JobState, Phase, Session, Span, World, messages, seconds, text, troubles,
 };
+use crate::store::Store;
 
 /// The output of `report --json`.
 #[derive(Default, Serialize, JsonSchema)]
@@ -38,10 +39,10 @@ struct Story {
 }
 
 impl Night {
-    pub fn of(overview: &Overview, since: Timestamp) -> Self {
+    pub fn of(overview: &Overview, store: &Store, since: Timestamp) -> Self {
         let mut night = Self {
             since: to_the_second(since),
-            needs_you: common_problems(overview),
+            needs_you: common_problems(overview, store, since),
             ..Self::default()
         };
         overview
@@ -137,7 +138,13 @@ impl Night {
             0 => String::new(),
             tokens => format!(", re-reading about {} tokens", text::tokens(tokens)),
         };
-        format!("Waited {} on limits. {ran}{cost}.", text::span(seconds(self.waited_seconds)))
+        let has_waited = |it: &&Story| it.timeline.iter().any(|span| span.phase == Phase::Limited);
+        let summed = match self.sessions.iter().filter(has_waited).count() {
+            0 | 1 => String::new(),
+            count => format!(", summed over {count} sessions"),
+        };
+        let waited = text::span(seconds(self.waited_seconds));
+        wrap(&format!("Waited {waited} on limits{summed}. {ran}{cost}."), "")
     }
 }
 
