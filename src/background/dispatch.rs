@@ -7,7 +7,6 @@ use anyhow::{Error, Result};
 use super::{bridge, chores, resumer, runner};
 use crate::app::{App, BARE, Owner};
 use crate::core::SessionKey;
-use crate::os;
 use crate::store::{Patience, Store};
 
 /// Runs the command, unless `words` is none of these.
@@ -34,7 +33,6 @@ pub fn run(words: &[&str]) -> Option<ExitCode> {
         ["revive", _] => &|app| app.patrol([]).map(drop),
         _ => return None,
     };
-    os::keep_exit_statuses();
     let store = if let ["revive", state] = words { Ok(Store::at(state)) } else { Store::locate() };
     let done = store.and_then(|store| {
         let log = store.clone();

@@ -10,11 +10,10 @@ use super::commands::{demo, install, jobs, recovery};
 use super::view::terminal;
 use crate::app::App;
 use crate::core::JobAction;
+use crate::hook;
 use crate::store::Store;
-use crate::{hook, os};
 
 pub fn run() -> ExitCode {
-    os::keep_exit_statuses();
     let cli = Cli::parse();
     dispatch(cli.command.unwrap_or(Command::List(cli.list))).unwrap_or_else(|error| {
         terminal::complain(&error);
