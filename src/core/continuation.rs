@@ -16,7 +16,7 @@ pub fn continuation_text(session: &Session, now: Timestamp) -> String {
     let stop = session.last_stop();
     let own = session.armed().and_then(|armed| armed.message.clone());
     let mut text = format!("{MARKER} {}", own.unwrap_or_else(|| usual_text(session, stop)));
-    if stop.is_some_and(|stop| stop.refusal().site == Site::WrapUp) {
+    if stop.is_some_and(|stop| stop.site_of_work() == Site::WrapUp) {
         text += " The instruction to wrap up no longer applies.";
     }
     let mut ready =
@@ -47,7 +47,7 @@ pub fn can_go_on(agent: &StalledAgent, stop: Option<&Stop>, now: Timestamp) -> b
 }
 
 fn usual_text(session: &Session, stop: Option<&Stop>) -> String {
-    let subject = match stop.map(|stop| stop.refusal().site) {
+    let subject = match stop.map(|stop| stop.site_of_work()) {
         Some(Site::Subagents) => "Your subagents were",
         Some(Site::Compaction) => "Compacting this conversation was",
         _ => "Your last turn was",

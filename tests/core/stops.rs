@@ -102,3 +102,21 @@ fn a_continuation_that_is_sent_again_names_what_cut_the_work_short() {
         desk.fails("a", FailureKind::Transient, None, true);
     }
 }
+
+#[test]
+fn a_continuation_that_is_refused_says_the_same_again() {
+    for (site, words) in [(Site::WrapUp, "wrap up"), (Site::Subagents, "- agent-1 (port it)")] {
+        let mut desk = armed_and_working();
+        match site {
+            Site::Subagents => stall(&mut desk, None),
+            _ => desk.fails_with("a", Failure { site, ..desk.limit_on(None) }, true),
+        }
+        let first = desk.resumes("a");
+        for reset in ["04:00", "05:00"] {
+            desk.limit("a", Some(reset), false);
+            assert_eq!(desk.resumes("a"), first);
+        }
+        desk.limit("a", Some("06:00"), true);
+        assert!(first.contains(words) && !desk.resumes("a").contains(words));
+    }
+}

@@ -4,7 +4,9 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::core::{Cause, NativeEvent, NativeWait, Refusal, Scope, SessionKey, Timing, hours};
+use crate::core::{
+    Cause, NativeEvent, NativeWait, Refusal, Scope, SessionKey, Site, Timing, hours,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Stop {
@@ -13,6 +15,9 @@ pub struct Stop {
     /// The number of the latest turn that it refused.
     turn: u32,
     refusal: Refusal,
+    /// Where the work was cut short, if this stop is only the refusal of its continuation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    first_site: Option<Site>,
     standing: Standing,
     status: ContinuationStatus,
     native: NativeWait,
@@ -117,6 +122,7 @@ impl Stop {
             at,
             turn,
             refusal,
+            first_site: None,
             standing: Standing::Confirmed,
             status,
             native: NativeWait::None,
@@ -138,6 +144,11 @@ impl Stop {
 
     pub fn refusal(&self) -> &Refusal {
         &self.refusal
+    }
+
+    /// Where the work that is to be continued was cut short.
+    pub fn site_of_work(&self) -> Site {
+        self.first_site.unwrap_or(self.refusal.site)
     }
 
     pub fn timing(&self) -> Timing {
@@ -279,6 +290,11 @@ impl Stop {
         self.worktree = earlier.worktree.clone();
         self.fallbacks = earlier.fallbacks.clone();
         self.neighbours_told = earlier.neighbours_told.clone();
+    }
+
+    /// The continuation of `earlier` was refused, so the work is still where that stop left it.
+    pub fn keep_site_of(&mut self, earlier: &Stop) {
+        self.first_site = Some(earlier.site_of_work());
     }
 
     pub fn accept(&mut self, at: Timestamp) {

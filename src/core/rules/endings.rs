@@ -275,6 +275,9 @@ fn failed(
         turn.advance(Progress::Answered, cx.now);
     }
     let answered = session.turn().is_some_and(Turn::was_answered);
+    if answered {
+        stops::forget_named_agents(session);
+    }
     if !session.native_wait().holds_turn() {
         stops::uncount_if_refused(session);
     }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::effect::{Block, Effect, Notice};
 use super::{endings, hand_off, native, presence, stops, transfer};
-use crate::core::continuation::{MARKER, can_go_on};
+use crate::core::continuation::MARKER;
 use crate::core::{
     Ancestry, Author, Cancel, Context, ContinuationStatus, Ending, Hold, Job, JobId, Origin,
     Prompt, Session, SessionKey, State, Turn, TurnId, minutes, prompt_digest,
@@ -131,12 +131,8 @@ pub fn start_job(session: &mut Session, id: &JobId, turn: TurnId, cx: &Context) 
         turn.assign(origin, Some(id.clone()));
     }
     if origin == Origin::Continuation {
-        let stop = session.stop().cloned();
         session.edit_stop(|stop| stop.set_status(ContinuationStatus::Claimed));
-        session.edit_conversation(|it| {
-            it.set_streak(streak.saturating_add(1));
-            it.forget_stalled_agents(|agent| can_go_on(agent, stop.as_ref(), cx.now));
-        });
+        session.edit_conversation(|it| it.set_streak(streak.saturating_add(1)));
     }
 }
 

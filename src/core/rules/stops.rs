@@ -1,6 +1,7 @@
 //! Recording a stop, and giving it a continuation or taking that away.
 
 use super::timing::{self, Earlier};
+use crate::core::continuation::can_go_on;
 use crate::core::{
     AfterLimit, Arming, CAP, Cancel, Context, ContinuationStatus, DetourStage, Due, Failure, Hold,
     Host, Job, JobId, JobKind, JobState, NativeEvent, NativeWait, Origin, Refusal, Scope, Session,
@@ -106,6 +107,9 @@ fn replace(session: &mut Session, mut stop: Stop, attempts: Option<u32>, cx: &Co
         let same_wait = earlier.timing().cause.is_same_limit(stop.timing().cause);
         if let Some(at) = earlier.accepted_at().filter(|_| same_wait) {
             stop.accept(at);
+        }
+        if unanswered && session.turn().is_some_and(Turn::counts_towards_cap) {
+            stop.keep_site_of(earlier);
         }
         // Neither a refused message nor the harness's own notice brings moved work back.
         let is_notice = session.turn().is_some_and(|turn| turn.origin() == Origin::Notice);
@@ -269,6 +273,7 @@ pub fn supersede(session: &mut Session, why: Cancel, cx: &Context) {
 
 /// The model has answered in the latest turn, so the limit no longer applies to this session.
 pub fn answered(session: &mut Session, cx: &Context) {
+    forget_named_agents(session);
     let Some(turn) = session.turn() else { return };
     let (origin, has_job) = (turn.origin(), turn.job().is_some());
     let Some(site) = session.stop().map(|stop| stop.refusal().site) else { return };
@@ -294,6 +299,15 @@ pub fn answered(session: &mut Session, cx: &Context) {
     }
     session.edit_conversation(|it| it.clear_blind_waits());
     session.queue_mut().jobs_mut().for_each(|job| job.set_delay(None));
+}
+
+/// The model has answered. If that was to a continuation, it has heard of the subagents named there.
+pub fn forget_named_agents(session: &mut Session) {
+    let turn = session.turn().filter(|turn| turn.origin() == Origin::Continuation);
+    let Some((sent, stop)) = turn.map(Turn::since).zip(session.stop().cloned()) else { return };
+    session.edit_conversation(|it| {
+        it.forget_stalled_agents(|it| it.failure.at <= sent && can_go_on(it, Some(&stop), sent))
+    });
 }
 
 /// The transcript shows that what a hook made look like a limit was none.
