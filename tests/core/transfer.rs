@@ -135,3 +135,41 @@ fn by_hand_it_holds_the_queue_of_an_unarmed_session_and_blocks_its_wait() {
     desk.go_to("03:01");
     assert!(desk.sends("a").is_none() && !desk.native_continuation("a"));
 }
+
+/// A transfer that Codex has refused until 02:00, from a session that was stopped or idle.
+fn refused_by_codex(was_stopped: bool) -> Desk {
+    let mut desk = if was_stopped { Desk::stopped("") } else { Desk::new() };
+    if !was_stopped {
+        desk.has_turn("a", Progress::Acted);
+    }
+    desk.types("a", "transfer codex");
+    desk.starts("x");
+    desk.limit("x", Some("02:00"), false);
+    assert_eq!(desk.states("x"), [JobState::Scheduled]);
+    desk
+}
+
+#[rstest]
+fn an_answer_in_the_old_session_ends_a_transfer_that_waits_to_be_tried_again(
+    #[values(true, false)] was_stopped: bool,
+) {
+    let mut desk = refused_by_codex(was_stopped);
+    desk.has_turn("a", Progress::Acted);
+    assert_eq!(desk.states("x"), [JobState::Cancelled(Cancel::TakenBack)]);
+    desk.types("a", "then this");
+    assert_eq!(desk.sends("a").as_deref(), Some("then this"));
+}
+
+#[test]
+fn a_session_that_was_idle_at_its_transfer_sleeps_until_it_is_released() {
+    let mut desk = refused_by_codex(false);
+    desk.types("a", "then this");
+    assert_eq!(desk.sends("a"), None);
+    desk.writes("a");
+    desk.limit("a", Some("03:00"), false);
+    desk.go_to("03:01");
+    assert!(desk.sends("a").is_none() && !desk.native_continuation("a"));
+    desk.types("a", "release");
+    assert_eq!(desk.states("x"), [JobState::Cancelled(Cancel::TakenBack)]);
+    assert!(desk.sends("a").is_some());
+}

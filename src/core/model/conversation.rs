@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::core::{Failure, Harness, Origin, Profile, Refusal, Standing, Stop, Turn, TurnId};
+use crate::core::{
+    Failure, HandOff, Harness, Origin, Profile, Refusal, SessionKey, Standing, Stop, Turn, TurnId,
+};
 
 /// The most continuations with no user message between them.
 pub const CAP: u8 = 3;
@@ -18,6 +20,9 @@ pub struct Conversation {
     presence: Presence,
     arming: Arming,
     ancestry: Ancestry,
+    /// The session to which its work was transferred at a time when it had no stop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    moved_to: Option<SessionKey>,
     /// The latest turn.
     turn: Option<Turn>,
     /// The ids of a few turns before that, by which a late or repeated event is recognised.
@@ -113,6 +118,7 @@ impl Conversation {
             presence,
             arming: Arming::Unset,
             ancestry: Ancestry::Fresh,
+            moved_to: None,
             turn: None,
             past_turns: Vec::new(),
             stop: None,
@@ -151,6 +157,14 @@ impl Conversation {
 
     pub fn ancestry(&self) -> &Ancestry {
         &self.ancestry
+    }
+
+    /// The session to which its work was transferred, until that is taken back.
+    pub fn moved_to(&self) -> Option<&SessionKey> {
+        match self.stop().map(Stop::hand_off) {
+            Some(HandOff::Transferred(successor)) => Some(successor),
+            _ => self.moved_to.as_ref(),
+        }
     }
 
     pub fn turn(&self) -> Option<&Turn> {
@@ -220,6 +234,23 @@ impl Conversation {
         self.ancestry = ancestry;
     }
 
+    /// Notes that its work has been transferred to session `successor`.
+    pub fn move_to(&mut self, successor: SessionKey) {
+        if self.stop().is_none() || self.moved_to.is_some() {
+            self.moved_to = Some(successor.clone());
+        }
+        if let Some(stop) = self.stop.as_mut().filter(|stop| stop.standing() != Standing::Over) {
+            stop.set_hand_off(HandOff::Transferred(successor));
+        }
+    }
+
+    pub fn take_work_back(&mut self) {
+        self.moved_to = None;
+        if let Some(stop) = &mut self.stop {
+            stop.release_hand_off();
+        }
+    }
+
     pub fn turn_mut(&mut self) -> Option<&mut Turn> {
         self.turn.as_mut()
     }
@@ -243,6 +274,10 @@ impl Conversation {
 
     pub fn set_stop(&mut self, stop: Option<Stop>) {
         self.stop = stop;
+        // Work that has moved stays there, whatever stops this conversation later.
+        if let Some(successor) = self.moved_to.clone() {
+            self.move_to(successor);
+        }
     }
 
     pub fn set_streak(&mut self, streak: u8) {

@@ -86,6 +86,10 @@ impl Session {
         self.conversation()?.armed()
     }
 
+    pub fn moved_to(&self) -> Option<&SessionKey> {
+        self.conversation()?.moved_to()
+    }
+
     pub fn priority(&self) -> i32 {
         self.armed().map_or(0, |armed| armed.priority)
     }

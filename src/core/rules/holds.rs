@@ -1,6 +1,8 @@
 //! The holds that follow from a session's state, and so come and go with it.
 
-use crate::core::{Context, ContinuationStatus, Exemption, Hold, Job, JobId, JobState, Session};
+use crate::core::{
+    Context, ContinuationStatus, Exemption, Hold, Job, JobId, JobState, Session, Stop,
+};
 
 pub fn apply(session: &mut Session, cx: &Context) {
     // No job goes while the work before it is held.
@@ -36,13 +38,12 @@ fn guard(session: &Session, job: &Job, cx: &Context) -> Option<Hold> {
     if let Some(problem) = &cx.broken {
         return Some(Hold::BrokenSettings(problem.clone()));
     }
-    let stop = session.stop()?;
-    if stop.is_capped() {
+    if session.stop().is_some_and(Stop::is_capped) {
         return Some(Hold::Capped);
-    } else if stop.is_transferred() {
+    } else if session.moved_to().is_some() {
         return Some(Hold::HandOff);
     }
-    session.stop_before(job)?;
+    let stop = session.stop_before(job)?;
     let too_large =
         cx.settings.max_context_tokens.is_some_and(|most| session.tokens() > Some(most));
     if stop.is_handed_off() {

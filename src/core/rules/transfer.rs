@@ -4,8 +4,8 @@ use super::effect::{Effect, Reply};
 use super::{hand_off, stops};
 use crate::core::{
     Ancestry, Armed, Arming, Caller, Cancel, Context, Conversation, Due, Fallback, HandOff,
-    Harness, Hold, Job, JobId, JobKind, JobState, Origin, Session, SessionKey, State, Stop,
-    Transfer, TransferRoute, prompt_digest,
+    Harness, Hold, Job, JobId, JobKind, JobState, Origin, Session, SessionKey, State, Transfer,
+    TransferRoute, prompt_digest,
 };
 
 pub fn begin(
@@ -31,7 +31,7 @@ pub fn begin(
             job.put_on_hold(Hold::HandOff, cx.now);
         }
     }
-    old.edit_stop(|stop| stop.set_hand_off(HandOff::Transferred(successor.clone())));
+    old.edit_conversation(|it| it.move_to(successor.clone()));
     hand_off::show_native_continuation(old, cx);
     // A fallback may yet be refused, so its hand-off holds the queue only while it lasts.
     if !automatic {
@@ -97,8 +97,8 @@ pub fn hand_over(state: &mut State, job: &Job, made: &SessionKey, new: &mut Conv
             new.set_arming(Arming::On(Armed { detached: true, ..armed.clone() }));
         }
         new.set_streak(old.streak().saturating_add((*automatic).into()));
-        if let Some(stop) = old.stop_mut().filter(|it| it.is_transferred()) {
-            stop.set_hand_off(HandOff::Transferred(made.clone()));
+        if old.moved_to().is_some() {
+            old.edit_conversation(|it| it.move_to(made.clone()));
         }
     }
     new.set_ancestry(Ancestry::Transferred(through));
@@ -157,7 +157,7 @@ pub fn take_back(state: &mut State, key: &SessionKey, cx: &Context) {
         stops::hold_prompts(session, &Hold::Transferred, cx);
     }
     if let Some(session) = state.session_mut(key).filter(|_| !successors.is_empty()) {
-        session.edit_stop(Stop::release_hand_off);
+        session.edit_conversation(Conversation::take_work_back);
     }
 }
 
@@ -182,8 +182,5 @@ pub fn successors(state: &State, key: &SessionKey) -> Vec<SessionKey> {
 
 /// The session to which the work of session `key` was transferred.
 pub fn moved_to(state: &State, key: &SessionKey) -> Option<SessionKey> {
-    match state.session(key)?.stop()?.hand_off() {
-        HandOff::Transferred(successor) => Some(successor.clone()),
-        _ => None,
-    }
+    state.session(key)?.moved_to().cloned()
 }
