@@ -231,6 +231,12 @@ fn limits_with_a_reset(#[case] text: &str, #[case] now: &str, #[case] expected: 
 #[case("429 Your plan does not include this model", Billing)]
 #[case("已达到今日费用上限", UsageLimit)]
 #[case("Daily limit reached. Switching to a smaller model.", Other)]
+#[case("Daily limit reached - switching to a smaller model", Other)]
+#[case("Weekly limit reached. Wait, or consider switching to another model.", UsageLimit)]
+#[case("Weekly limit reached. Consider upgrading, switching to Auto, or waiting.", UsageLimit)]
+#[case("Weekly limit reached. You can go on by switching to another model.", UsageLimit)]
+#[case("Weekly limit reached. Switching to another model may help.", UsageLimit)]
+#[case("Overloaded. Try switching to another model.", Transient)]
 fn the_rest_have_no_time(#[case] text: &str, #[case] expected: FailureKind) {
     assert_eq!(reading(text, NIGHT), (expected, None));
 }

@@ -32,7 +32,7 @@ pub fn classify(text: &str, wait: Option<SignedDuration>, long_countdown: bool) 
     let cooling = says(pattern!(r"cool(?:ing|ed)? ?down"));
     let about_a_limit = spent || rate || cooling || no_money || says(pattern!("limit|quota"));
 
-    if says(worked_round()) || says(notice()) && !says(refusal()) {
+    if says(worked_round()) && !says(advice_to_switch()) || says(notice()) && !says(refusal()) {
         return Other;
     }
     if says(too_big()) && !no_money && status != Some(402) && !(spent && long_wait) {
@@ -91,9 +91,16 @@ fn status(text: &str) -> Option<u16> {
     status.captures(text)?[1].parse().ok()
 }
 
-/// The harness has found a way to go on.
+/// The harness has found a way to go on. In the middle of a clause, "switching" is only advice.
 fn worked_round() -> &'static Regex {
-    pattern!(r"now using|(?:automatically|have|been) switched|switching (?:from|to) ")
+    pattern!(
+        r"now using|(?:automatically|have|been) switched",
+        r"|(?:^|[^a-z ] *|  |\b(?:now|automatically|auto) )switching (?:from|to) ",
+    )
+}
+
+fn advice_to_switch() -> &'static Regex {
+    pattern!(r"consider[^.]*switching|switching [^,·]{0,60} (?:may|might|could|would) ")
 }
 
 /// Warnings and status lines, which speak of limits and report no failure.
