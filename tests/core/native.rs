@@ -40,18 +40,36 @@ fn a_retry_of_the_harnesss_own_is_left_to_it_and_counts() {
     assert_eq!((desk.states("o"), desk.session("o").streak()), (vec![JobState::Done], 1));
 }
 
-#[test]
-fn a_headless_run_that_waits_out_a_limit_is_not_silent() {
-    let mut desk = Desk::new();
+/// A headless run that means to retry at `reset`.
+fn retrying_headless(settings: &str, reset: jiff::Timestamp) -> Desk {
+    let mut desk = Desk::with(settings);
     desk.types("o", "work");
     desk.event("o", Event::Closed(Leaving::Vanished));
     desk.resumes("o");
+    desk.event("o", Event::NativeRetry(desk.failure(FailureKind::UsageLimit, Some(reset))));
+    desk
+}
+
+#[test]
+fn a_headless_run_that_waits_out_a_short_limit_is_not_silent() {
+    let mut desk = retrying_headless("silent_after = '1m'", at("01:04"));
     let snapshot = desk.snapshot("o");
-    desk.event("o", Event::NativeRetry(desk.failure(FailureKind::UsageLimit, Some(at("20:00")))));
-    desk.go_to("19:00");
+    desk.go_to("01:03");
     desk.wake("o", snapshot);
     desk.ends("o", Ending::Healthy);
     assert_eq!(desk.states("o"), [JobState::Done]);
+}
+
+#[rstest]
+#[case("2h", JobState::Scheduled)]
+#[case("12d", JobState::Held(Hold::FarReset))]
+fn a_headless_run_does_not_wait_out_a_long_limit(#[case] wait: &str, #[case] next: JobState) {
+    let mut desk = retrying_headless("", at("01:00") + span(wait));
+    assert_eq!(desk.step("o"), Step::Terminate);
+    desk.ends("o", Ending::Interrupted);
+    assert_eq!((desk.sends("o"), desk.states("o")), (None, vec![JobState::CutShort, next]));
+    desk.types("o", "release");
+    assert!(desk.resumes("o").starts_with("[auto-continue]"));
 }
 
 #[test]
@@ -89,11 +107,7 @@ fn a_retry_is_aborted_at_the_users_word(
 
 #[test]
 fn a_headless_run_that_is_ended_because_its_limit_lifted_is_continued() {
-    let mut desk = Desk::new();
-    desk.types("o", "work");
-    desk.event("o", Event::Closed(Leaving::Vanished));
-    desk.resumes("o");
-    desk.event("o", Event::NativeRetry(desk.limit_on(None)));
+    let mut desk = retrying_headless("", at("01:04"));
     desk.pass("1s");
     desk.has_turn("o2", Progress::Answered);
     assert_eq!(desk.step("o"), Step::Terminate);

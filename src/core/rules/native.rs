@@ -1,6 +1,8 @@
 //! The harness's own continuation. It goes ahead unless there is evidence that it should not, and
 //! then takes the place of ours, so that one stop gets one continuation.
 
+use jiff::SignedDuration;
+
 use super::effect::{Block, NativeBlock};
 use super::schedule::{self, Wait};
 use super::{fallback, stops};
@@ -8,6 +10,9 @@ use crate::core::{
     Cancel, Context, ContinuationStatus, Failure, HandOff, Hold, Job, JobKind, JobState,
     NativeEvent, NativeWait, Origin, Session, SessionKey, Standing, State, TurnId, minutes,
 };
+
+/// A headless run that would wait longer for its retry is ended, and continued after the reset.
+const LONGEST_HEADLESS_WAIT: SignedDuration = minutes(5);
 
 /// Blocks the continuation that the harness is about to submit, if there is cause.
 pub fn screen(state: &mut State, key: &SessionKey, cx: &Context) -> Option<Block> {
@@ -128,8 +133,11 @@ pub fn abort_if_unwanted(session: &mut Session, cx: &Context) {
     }
     let ours_goes_first = |job: &Job| job.is_forced() || job.fallback().is_some();
     let (cx, is_headless) = (&cx.within(session.settings()), session.queue().run().is_some());
+    // A run that waits takes a process and a slot, and hides its stop from the holds.
+    let reset = session.stop().and_then(|stop| stop.timing().reset());
+    let waits_long = reset.is_some_and(|it| it.at > cx.now + LONGEST_HEADLESS_WAIT);
     let is_unwanted = evidence_against(session, cx).is_some()
-        || is_headless && fallback::is_worth_trying(session, cx)
+        || is_headless && (waits_long || fallback::is_worth_trying(session, cx))
         || session.queue().waiting().into_iter().any(ours_goes_first)
         || session.stop().is_some_and(|stop| {
             stop.standing() == Standing::LiftedEarly && session.expects_a_send()
