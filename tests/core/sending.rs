@@ -282,3 +282,19 @@ fn a_job_that_ran_while_no_hook_fired_is_not_left_to_be_released() {
     desk.reads("a", tail);
     assert_eq!(desk.states("a"), [JobState::Done]);
 }
+
+#[test]
+fn a_run_whose_launch_was_never_saved_still_counts() {
+    for (is_limited, end) in [(false, JobState::Done), (true, JobState::CutShort)] {
+        let mut desk = Desk::new();
+        desk.types("a", "work");
+        desk.event("a", Event::Closed(Leaving::Vanished));
+        assert!(matches!(desk.step("a"), Step::Send(_)));
+        desk.pass("2m");
+        match is_limited {
+            true => desk.limit("a", Some("03:00"), true),
+            false => desk.ends("a", Ending::Healthy),
+        }
+        assert_eq!(desk.states("a")[0], end);
+    }
+}

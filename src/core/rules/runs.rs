@@ -49,6 +49,8 @@ pub fn exited(
     let Some(job) = session.queue().job(&run.job).filter(|job| job.is_in_flight()).cloned() else {
         return presence::drop_turn(session, cx);
     };
+    // The news of its launch may have been lost.
+    start(session, &run.job, &cx.at(job.since()));
     // The transcript has the exact reset, and knows whether any work was done.
     let read_to = session.conversation().map(Conversation::read_to).unwrap_or_default();
     let known_to = session.last_stop().map_or(read_to, |stop| stop.at().max(read_to));
