@@ -16,6 +16,7 @@ macro_rules! for_each_harness {
                 ..Traits::named("Codex")
             },
             OpenCode in opencode: Traits {
+                can_abort: true,
                 slash_commands: SlashCommands::All,
                 ..Traits::named("OpenCode")
             },
@@ -24,7 +25,11 @@ macro_rules! for_each_harness {
                 slash_commands: SlashCommands::Only(&["compact"]),
                 ..Traits::named("pi")
             },
-            Kilo in kilo: Traits { slash_commands: SlashCommands::All, ..Traits::named("Kilo") },
+            Kilo in kilo: Traits {
+                can_abort: true,
+                slash_commands: SlashCommands::All,
+                ..Traits::named("Kilo")
+            },
             Copilot in copilot: Traits {
                 slash_commands: SlashCommands::Only(&["compact"]),
                 ..Traits::named("Copilot CLI")

@@ -15,6 +15,8 @@ pub struct Traits {
     pub command: &'static str,
     /// Whether it may prompt a session by itself when a limit resets.
     pub prompts_itself: bool,
+    /// Whether our plugin can interrupt a turn in its window.
+    pub can_abort: bool,
     pub slash_commands: SlashCommands,
     /// Whether a new session can be started headless, and then found again.
     pub starts_sessions: bool,
@@ -32,6 +34,7 @@ impl Traits {
             label,
             command: "/auto-continue",
             prompts_itself: false,
+            can_abort: false,
             slash_commands: SlashCommands::Only(&[]),
             starts_sessions: true,
         }

@@ -244,3 +244,21 @@ fn clearing_the_conversation_holds_the_prompts_that_were_to_follow_its_continuat
     desk.event("a", Event::Closed(Leaving::Switch));
     assert_eq!(desk.states("a")[1], JobState::Held(Hold::AfterFailure(continuation)));
 }
+
+#[test]
+fn a_job_that_is_cancelled_in_a_window_is_measured_when_its_turn_ends() {
+    for (name, can_abort, words) in
+        [("a", false, "goes on until you"), ("o", true, "being stopped")]
+    {
+        let mut desk = Desk::new();
+        desk.types(name, "work");
+        desk.resumes(name);
+        let news = desk.news(name, |desk| assert!(desk.types(name, "cancel").contains(words)));
+        assert_eq!(news.abort, can_abort);
+        let snapshot = desk.snapshot(name);
+        assert!(matches!(desk.wake(name, snapshot.clone()), Step::Wait { poll: Some(_), .. }));
+        desk.ends(name, Ending::Interrupted);
+        assert_eq!(desk.wake(name, snapshot), Step::Measure(desk.id(name)));
+        assert_eq!(desk.why(name), "you cancelled it");
+    }
+}

@@ -18,7 +18,7 @@ pub struct News {
     pub notices: Vec<String>,
     /// The window's new footer, if it changed.
     pub footer: Option<Option<String>>,
-    /// The harness must be told to abort the turn in which it waits to retry.
+    /// The harness must be told to abort its turn: a wait to retry, or a cancelled job's.
     pub abort: bool,
     pub alerts: Vec<Alert>,
     /// Lines for the jobs' logs.
@@ -83,8 +83,9 @@ pub fn news(
     change.tell_of_stop();
     change.tell_of_fallbacks();
     let mut news = change.news;
-    news.abort = session.native_wait() == NativeWait::Aborting
-        && old.is_none_or(|it| it.native_wait() != NativeWait::Aborting);
+    let aborts =
+        |it: &Session| it.native_wait() == NativeWait::Aborting || it.aborts_cancelled_turn();
+    news.abort = aborts(session) && !old.is_some_and(aborts);
     let shown = footer(after, session, cx);
     let same_window = old.filter(|old| old.settings().process == session.settings().process);
     news.footer = (shown != same_window.and_then(|old| footer(before, old, cx))).then_some(shown);

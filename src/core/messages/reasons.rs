@@ -34,6 +34,13 @@ pub fn reason(state: &State, session: &Session, job: &Job, cx: &Context) -> Opti
             None => "cut short, and not continued".to_owned(),
         }),
         JobState::Failed(why) => Some(why.clone()),
+        JobState::Cancelled(why) if session.cancelled_mid_turn() == Some(job.id()) => {
+            let turn = match session.aborts_cancelled_turn() {
+                true => "its turn is being stopped",
+                false => "its turn goes on until you interrupt it in its window",
+            };
+            Some(format!("{}; {turn}", cancel(*why)))
+        }
         JobState::Cancelled(why) => Some(cancel(*why).to_owned()),
     };
     let parts: Vec<_> = match job.kind() {

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    Armed, Conversation, Detour, DetourStage, Due, HandOff, Hold, Job, JobId, JobKind, NativeWait,
-    Origin, Queue, RunSettings, SessionKey, StalledAgent, Standing, Stop, Timeline, Turn, TurnId,
-    TurnState, hours,
+    Armed, Conversation, Detour, DetourStage, Due, HandOff, Hold, Job, JobId, JobKind, JobState,
+    NativeWait, Origin, Queue, RunSettings, SessionKey, StalledAgent, Standing, Stop, Timeline,
+    Turn, TurnId, TurnState, hours,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -176,6 +176,21 @@ impl Session {
     /// The job that the latest turn is running.
     pub fn running_job(&self) -> Option<&Job> {
         self.queue.job(self.turn()?.job()?).filter(|job| job.is_running())
+    }
+
+    /// The job that has been cancelled, though the model is still at work on it in the window.
+    pub fn cancelled_mid_turn(&self) -> Option<&JobId> {
+        let turn =
+            self.live_turn().filter(|_| self.queue.run().is_none() && !self.turn_is_stopped());
+        let job = self.queue.job(turn?.job()?)?;
+        matches!(job.state(), JobState::Cancelled(_)).then(|| job.id())
+    }
+
+    /// Whether we interrupt that turn. One in which a person has written since is theirs.
+    pub fn aborts_cancelled_turn(&self) -> bool {
+        self.key.harness.traits().can_abort
+            && self.cancelled_mid_turn().is_some()
+            && self.turn().is_some_and(|turn| turn.origin() != Origin::Person)
     }
 
     /// Whether the harness will continue the stopped work by itself, unless we stop it.

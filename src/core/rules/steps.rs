@@ -70,16 +70,18 @@ pub fn next_step(
 /// Work that comes before any send.
 fn chore(session: &Session) -> Option<Step> {
     let queue = session.queue();
-    let find = |needs: fn(&Job) -> bool| {
+    let find = |needs: &dyn Fn(&Job) -> bool| {
         queue.jobs().iter().find(|job| needs(job)).map(|job| job.id().clone())
     };
+    let is_measurable =
+        |job: &Job| job.needs_measuring() && session.cancelled_mid_turn() != Some(job.id());
     if queue.run().is_some_and(|run| queue.in_flight().is_none_or(|job| *job.id() != run.job)) {
         Some(Step::Terminate)
-    } else if let Some(id) = find(Job::needs_withdrawing) {
+    } else if let Some(id) = find(&Job::needs_withdrawing) {
         Some(Step::Withdraw(id))
     } else if session.turn().and_then(Turn::unconfirmed_failure).is_some() {
         Some(Step::Wait { until: None, poll: Some(SignedDuration::from_millis(40)) })
-    } else if let Some(id) = find(Job::needs_measuring) {
+    } else if let Some(id) = find(&is_measurable) {
         Some(Step::Measure(id))
     } else {
         session.stop().is_some_and(|stop| stop.worktree().is_none()).then_some(Step::Survey)
@@ -174,6 +176,7 @@ fn poll_interval(
             Some(SLOW_POLL.min(cx.settings.silent_after))
         }
         JobState::Running { .. } => Some(GRACE),
+        JobState::Cancelled(_) if job.needs_measuring() => Some(GRACE),
         JobState::Held(Hold::NoWayIn(_) | Hold::BrokenSettings(_))
             if !cx.elapsed(job.since(), minutes(5)) =>
         {
