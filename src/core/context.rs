@@ -1,6 +1,5 @@
 //! The time and the settings under which a rule is applied.
 
-use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -42,11 +41,6 @@ impl Context {
     /// A session's own zone, for its quiet hours and daily times.
     pub fn zone_of(&self, session: &RunSettings) -> TimeZone {
         (self.find_zone)(session.launch.tz())
-    }
-
-    /// What a session's own clock shows at `at`.
-    pub fn time_of_day(&self, session: &RunSettings, at: Timestamp) -> Time {
-        self.zone_of(session).to_datetime(at).time()
     }
 
     /// Whether `span` has passed since `start`. A clock set back by more than `span` counts too,

@@ -1,5 +1,6 @@
 //! Small helpers for instants and lengths of time.
 
+use jiff::civil::Time;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,22 @@ pub struct Moment {
     #[schemars(with = "String")]
     pub at: Timestamp,
     pub exact: bool,
+}
+
+/// A time as the user typed it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TypedTime {
+    pub moment: Moment,
+    /// The time of day that they named, if they did. A change of the clocks may skip it on the day.
+    pub clock: Option<Time>,
+    /// The zone that they named, if they did.
+    pub zone: Option<String>,
+}
+
+impl From<Moment> for TypedTime {
+    fn from(moment: Moment) -> Self {
+        Self { moment, clock: None, zone: None }
+    }
 }
 
 impl Moment {

@@ -1,6 +1,7 @@
 //! Prompts that repeat every day.
 
 use auto_continue::core::*;
+use rstest::rstest;
 
 use crate::desk::*;
 
@@ -66,4 +67,33 @@ fn one_for_new_sessions_starts_another_each_day() {
         assert_eq!((desk.step(name), desk.states(name)), (Step::Exit, vec![JobState::Done]));
     }
     assert_eq!(desk.due(&desk.awaiting()), at("02:01") + span("2d"));
+}
+
+/// New York's clocks go forward on 14 March 2027, and back on 7 November.
+#[rstest]
+#[case::skipped("03-13T12:00", "2:30am", ["03-14T07:31", "03-15T06:31"])]
+#[case::shown_twice("11-06T12:00", "1:30am", ["11-07T05:31", "11-08T06:31"])]
+#[case::utc("03-13T12:00", "3pm UTC", ["03-13T15:01", "03-14T15:01"])]
+#[case::an_offset("03-13T12:00", "2027-03-13T20:30+05:30", ["03-13T15:01", "03-14T15:01"])]
+#[case::another_zone("03-13T12:00", "4pm Europe/Berlin", ["03-13T15:01", "03-14T15:01"])]
+fn it_keeps_the_typed_time_when_the_clocks_change(
+    #[case] now: &str,
+    #[case] time: &str,
+    #[case] runs: [&str; 2],
+    #[values(false, true)] is_edited: bool,
+) {
+    let utc = |text: &str| format!("2027-{text}Z").parse().unwrap();
+    let mut desk = Desk::new();
+    desk.cx.now = utc(now);
+    desk.cx.find_zone = |_| parse::zone("America/New_York").unwrap();
+    desk.types("a", &format!("--daily at {} tidy up", if is_edited { "9am JST" } else { time }));
+    if is_edited {
+        let (id, when) = (desk.id("a"), parse::when(time, desk.cx.now, &desk.cx.zone()).unwrap());
+        desk.input(Input::Edit(id, Edit::Time(when), PERSON));
+    }
+    for run in runs {
+        assert_eq!(desk.due("a"), utc(run));
+        desk.resumes("a");
+        desk.ends("a", Ending::Healthy);
+    }
 }

@@ -62,7 +62,7 @@ fn the_users_hold_outlasts_the_editor(#[case] held_before: bool) {
 fn a_new_time_or_a_move_changes_the_order() {
     let (mut desk, [first, second, third]) = queued(["first", "second", "at 9am third"]);
     edit(&mut desk, &third, Edit::Move(Side::Before, second.to_string()));
-    edit(&mut desk, &first, Edit::Time(When::At(Moment::exact(at("01:10")))));
+    edit(&mut desk, &first, Edit::Time(When::At(Moment::exact(at("01:10")).into())));
     assert_eq!(drain(&mut desk), ["third", "second", "first"]);
     assert!(desk.cx.now < at("01:11"), "a prompt that is moved up takes its neighbour's time");
 }
@@ -88,7 +88,7 @@ fn an_edit_that_cannot_be_made_changes_nothing() {
         (&running, Edit::Open, "Too late"),
         (&continuation, Edit::Open, "only a queued prompt"),
         (&second, Edit::Text(" \n".to_owned()), "empty"),
-        (&second, Edit::Time(When::At(Moment::exact(at("00:10")))), "has passed"),
+        (&second, Edit::Time(When::At(Moment::exact(at("00:10")).into())), "has passed"),
         (&second, Edit::Move(Side::After, second.to_string()), "itself"),
         (&second, Edit::Move(Side::After, running.to_string()), "no longer in the queue"),
         (&second, Edit::Move(Side::After, continuation.to_string()), "another session"),

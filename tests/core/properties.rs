@@ -96,7 +96,7 @@ proptest! {
         format in prop::sample::select(&["%H:%M", "%-I:%M%P", "%-I:%M %p", "%Y-%m-%dT%H:%M:00%:z"][..]),
     ) {
         let text = shown(now + ahead, zone).format(format).to_string();
-        let read = parse::moment(&text, Timestamp::from_second(now).unwrap(), &ours(zone)).ok().map(|moment| moment.at);
+        let read = parse::moment(&text, Timestamp::from_second(now).unwrap(), &ours(zone)).ok().map(|it| it.moment.at);
         prop_assert!(is_right(read, now + ahead, zone) && read.unwrap().as_second() >= now, "{text}");
     }
 

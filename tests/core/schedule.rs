@@ -79,7 +79,7 @@ fn those_on_the_same_limit_move_with_a_refused_probe() {
 }
 
 fn warm_up(desk: &mut Desk, daily: bool) {
-    let (settings, at) = (Box::default(), rough(at("06:00")));
+    let (settings, at) = (Box::default(), rough(at("06:00")).into());
     desk.input(Input::Warmup { key: key("warmup"), settings, at, daily, caller: PERSON });
 }
 

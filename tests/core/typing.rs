@@ -160,11 +160,12 @@ fn a_line_that_only_begins_like_a_verb_is_a_prompt(
 #[case("2027-03-01t08:00:00+05:30", "2027-03-01T02:30Z", true)]
 #[case("2027-03-01T08:00:00Z", "2027-03-01T08:00Z", true)]
 fn times(#[case] time: &str, #[case] expected: &str, #[case] exact: bool) {
-    let when = When::At(Moment { at: expected.parse().unwrap(), exact });
-    assert_eq!(
-        command(&format!("/auto-continue AT {time} run the tests")),
-        prompt(when, "run the tests")
-    );
+    let read = command(&format!("/auto-continue AT {time} run the tests"));
+    let Ok(Typed::Queue(Request { when: When::At(typed), text, .. })) = read else {
+        panic!("{read:?}")
+    };
+    let moment = Moment { at: expected.parse().unwrap(), exact };
+    assert_eq!((typed.moment, text.as_str()), (moment, "run the tests"));
 }
 
 #[rstest]
@@ -188,7 +189,10 @@ fn a_prompt_that_begins_like_part_of_a_time_stays_whole(
     else {
         panic!("it is a timed prompt")
     };
-    assert_eq!((kept.as_str(), when.at), (text, at(if time == "3pm" { "15:00" } else { "02:00" })));
+    assert_eq!(
+        (kept.as_str(), when.moment.at),
+        (text, at(if time == "3pm" { "15:00" } else { "02:00" }))
+    );
 }
 
 #[rstest]
@@ -259,11 +263,11 @@ fn a_mistake_names_its_cause_and_the_way_round_it(#[case] arguments: &str, #[cas
 #[case("--at “tomorrow 9am”", "05T09:00")]
 fn a_prompt_that_starts_with_a_time_is_scheduled(#[case] time: &str, #[case] expected: &str) {
     let read = typed(&format!("{time} sum up the logs"));
-    let Ok(Typed::Queue(Request { when: When::At(moment), text, .. })) = read else {
+    let Ok(Typed::Queue(Request { when: When::At(time), text, .. })) = read else {
         panic!("{read:?}")
     };
     let expected = format!("2027-01-{expected}Z").parse().unwrap();
-    assert_eq!((moment.at, text.as_str()), (expected, "sum up the logs"));
+    assert_eq!((time.moment.at, text.as_str()), (expected, "sum up the logs"));
 }
 
 #[rstest]
@@ -328,7 +332,7 @@ fn options_come_in_any_order_and_with_any_dashes(
     )]
     options: &str,
 ) {
-    let when = When::At(Moment { at: at("09:00"), exact: false });
+    let when = parse::when("9am", at("01:00"), &TimeZone::UTC).unwrap();
     let request = Request { when, daily: true, new_session: true, text: "use --new".to_owned() };
     assert_eq!(typed(&format!("{options} use --new")), Ok(Typed::Queue(request)));
 }

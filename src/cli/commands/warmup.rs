@@ -44,8 +44,13 @@ impl Warmup {
             let key = SessionKey::warmup(harness, other.map(|it| it.as_str()));
             settings.title = other.map(ToString::to_string);
             app.owner = Owner::Session(key.clone());
-            let input =
-                Input::Warmup { key, settings, at, daily: self.daily, caller: shell::caller() };
+            let input = Input::Warmup {
+                key,
+                settings,
+                at: at.clone(),
+                daily: self.daily,
+                caller: shell::caller(),
+            };
             let reply = app.transact(|tx| tx.apply(input))?.reply.unwrap_or_default();
             terminal::prose(&format!("{}: {reply}", harness.label()))?;
         }

@@ -1,8 +1,8 @@
 //! The one type that the core takes.
 
 use crate::core::{
-    Armed, Caller, Command, Delivery, Edit, Event, JobAction, JobId, Moment, NewSession, Presence,
-    RunSettings, SessionKey, SessionSnapshot, Target, TranscriptTail, Transfer, TurnId,
+    Armed, Caller, Command, Delivery, Edit, Event, JobAction, JobId, NewSession, Presence,
+    RunSettings, SessionKey, SessionSnapshot, Target, TranscriptTail, Transfer, TurnId, TypedTime,
     UsageReport,
 };
 
@@ -47,7 +47,7 @@ pub enum Input {
     Warmup {
         key: SessionKey,
         settings: Box<RunSettings>,
-        at: Moment,
+        at: TypedTime,
         daily: bool,
         caller: Caller,
     },

@@ -1,6 +1,5 @@
 //! Something to send: what, when, and what came of it.
 
-use jiff::civil::Time;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -114,8 +113,8 @@ impl Job {
         self.asked
     }
 
-    pub fn repeat(&self) -> Option<Repeat> {
-        self.repeat
+    pub fn repeat(&self) -> Option<&Repeat> {
+        self.repeat.as_ref()
     }
 
     pub fn part(&self) -> u8 {
@@ -285,9 +284,10 @@ impl Job {
         self.due = due;
     }
 
-    pub fn set_repeat_time(&mut self, at: Time) {
+    /// If it repeats, it does so at the time of `new` from now on.
+    pub fn set_repeat_time(&mut self, new: Repeat) {
         if let Some(repeat) = &mut self.repeat {
-            repeat.at = at;
+            (repeat.at, repeat.zone) = (new.at, new.zone);
         }
     }
 

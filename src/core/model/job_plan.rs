@@ -41,11 +41,14 @@ pub enum Due {
     At(#[schemars(with = "String")] Timestamp),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Repeat {
-    /// The time of day, in the session's zone.
+    /// The time of day.
     #[schemars(with = "String")]
     pub at: Time,
+    /// The zone that the user named. Otherwise it is the session's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
     /// Each run starts a session of its own.
     pub new_session: bool,
 }

@@ -118,7 +118,7 @@ fn day(text: &str) -> Parsed<'_, Day> {
 
 /// `(Europe/Berlin)`, `UTC`, `GMT-3`, `+05:30`, `Z`, `PST`. A zone that is named but unknown reads
 /// as `Some(None)`, which must not be mistaken for local time.
-fn zone(text: &str) -> Parsed<'_, Option<TimeZone>> {
+pub fn zone(text: &str) -> Parsed<'_, Option<TimeZone>> {
     let offset = pattern!(r"^\(?(?:utc|gmt)? ?([+-])(\d\d?)(?::?(\d\d))?\b\)?");
     if let Some((it, rest)) = take(offset, text) {
         let seconds = number::<i32>(&it, 2)? * 3600 + number(&it, 3).unwrap_or(0) * 60;

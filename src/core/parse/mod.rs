@@ -20,5 +20,5 @@ pub use failure::{failure, limited_model};
 pub use invocation::{arguments, leaves_session, slash_command};
 pub use text::SEND_ANYWAY;
 pub use timed::{When, timed, when};
-pub use times::{clock, duration, moment, moment_before};
+pub use times::{clock, duration, moment, moment_before, zone};
 pub use verbs::JobAction;

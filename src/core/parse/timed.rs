@@ -9,12 +9,12 @@ use jiff::tz::TimeZone;
 use super::spoken::with_digits;
 use super::text::{SEND_ANYWAY, head, is_among, is_slip_of, normalise, pattern, split_word};
 use super::times::{duration, moment, not_a_time};
-use crate::core::Moment;
+use crate::core::TypedTime;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum When {
     Now,
-    At(Moment),
+    At(TypedTime),
     /// At the account's next reset.
     Reset,
 }
@@ -53,7 +53,7 @@ pub fn timed<'a>(
     };
     let found = found.and_then(|found| match (found, vague_time(start)) {
         (None, Some(problem)) => Err(problem),
-        _ => Ok(found),
+        (found, _) => Ok(found),
     });
     Ok(found.map_err(|problem| format!("{problem} {SEND_ANYWAY}"))?.unwrap_or((When::Now, line)))
 }
@@ -145,7 +145,7 @@ fn without_at<'a>(line: &'a str, now: Timestamp, zone: &TimeZone) -> Found<'a> {
         r"^(?:(?:by|before|from|until|within) |(?:[1-9]|1[0-2]):\d\d$",
         r"|(?:after|about|around) .*(?:\d ?[smhd]|(?:sec|second|min|minute|hr|hour|day|week)s?)$)",
     );
-    let has_passed = matches!(time, When::At(moment) if moment.at < now);
+    let has_passed = matches!(&time, When::At(typed) if typed.moment.at < now);
     if has_passed {
         Err(format!("\"{written}\" has passed."))
     } else if is_length || is_dimension || in_a_sentence || unclear.is_match(&plain) {

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::calendar::{Day, Parts};
 use super::text::normalise;
 use super::{grammar, spoken};
-use crate::core::{Moment, hours};
+use crate::core::{Moment, TypedTime, hours};
 
 fn whole<T>(parsed: Option<(T, &str)>) -> Option<T> {
     parsed.filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
@@ -28,10 +28,26 @@ fn parts(text: &str) -> Option<Parts> {
 }
 
 /// The time that `text` names, looking ahead from `now`. A full date may lie in the past.
-pub fn moment(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Moment, String> {
+pub fn moment(text: &str, now: Timestamp, zone: &TimeZone) -> Result<TypedTime, String> {
     let plain = spoken::plain(&normalise(text));
-    let relative = duration(&plain).map(|span| Moment::exact(now + span));
-    relative.or_else(|| parts(&plain)?.first_from(now, now, zone)).ok_or_else(|| not_a_time(text))
+    let relative = duration(&plain).map(|span| Moment::exact(now + span).into());
+    let absolute = || {
+        let parts = parts(&plain)?;
+        Some(TypedTime {
+            moment: parts.first_from(now, now, zone)?,
+            clock: parts.clock.map(|(time, _)| time),
+            zone: parts.zone.map(|zone| match zone.iana_name() {
+                Some(name) => name.to_owned(),
+                None => zone.to_offset(now).to_string(),
+            }),
+        })
+    };
+    relative.or_else(absolute).ok_or_else(|| not_a_time(text))
+}
+
+/// The zone that [`moment`] gave this name.
+pub fn zone(name: &str) -> Option<TimeZone> {
+    whole(grammar::zone(&format!("({})", name.to_lowercase())))?
 }
 
 pub fn not_a_time(text: &str) -> String {

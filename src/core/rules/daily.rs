@@ -3,13 +3,37 @@
 use jiff::Timestamp;
 
 use crate::core::{
-    Cancel, Context, Due, Hold, Job, JobId, JobState, RunSettings, Session, SessionKey, State,
-    parse,
+    Cancel, Context, Due, Hold, Job, JobId, JobState, Repeat, RunSettings, Session, SessionKey,
+    State, TypedTime, When, parse,
 };
+
+/// How a job repeats that was asked for `when`, and is first due at `first`, with any margin.
+pub fn repeat(when: &When, first: Timestamp, session: &Session, cx: &Context) -> Repeat {
+    let own = cx.zone_of(session.settings());
+    // A time with no zone was typed by the reader's clock, which may not be the session's.
+    let same_clock = own.to_offset(first) == cx.zone().to_offset(first);
+    let (at, zone) = match when {
+        When::At(TypedTime { moment, clock: Some(clock), zone })
+            if zone.is_some() || same_clock =>
+        {
+            (clock.wrapping_add(first.duration_since(moment.at)), zone.clone())
+        }
+        _ => (own.to_datetime(first).time(), None),
+    };
+    Repeat { at, zone, new_session: false }
+}
 
 /// The job's first time of day after now, so that missed days are never made up.
 fn next_time(session: &Session, job: &Job, cx: &Context) -> Option<Timestamp> {
-    parse::next_occurrence(job.repeat()?.at, cx.now, &cx.zone_of(session.settings()))
+    let repeat = job.repeat()?;
+    let named = repeat.zone.as_deref().and_then(parse::zone);
+    let zone = named.unwrap_or_else(|| cx.zone_of(session.settings()));
+    let next = parse::next_occurrence(repeat.at, cx.now, &zone)?;
+    // When the clocks go back they show the time twice, and only the first counts.
+    match zone.to_timestamp(zone.to_datetime(next)).ok()? < next {
+        true => parse::next_occurrence(repeat.at, next, &zone),
+        false => Some(next),
+    }
 }
 
 pub fn skip_to_next(session: &mut Session, id: &JobId, cx: &Context) {

@@ -1,7 +1,7 @@
 //! Changing a queued prompt: its text, its time or its place.
 
 use super::effect::{Effect, Reply};
-use super::queueing;
+use super::{daily, queueing};
 use crate::core::{Caller, Context, Due, Edit, Hold, JobId, State, prompt_digest};
 
 pub fn edit(
@@ -49,12 +49,12 @@ pub fn edit(
             effect.text = Some((id.clone(), text));
         }
         Edit::Time(when) => {
-            let due = queueing::due_of(state, session, when, cx)?;
+            let due = queueing::due_of(state, session, &when, cx)?;
             let session = state.known_mut(&key)?;
-            let time_of_day = cx.time_of_day(session.settings(), due.time());
+            let repeat = daily::repeat(&when, due.time(), session, cx);
             session.edit_job(id, |job| {
                 if matches!(due, Due::At(_)) {
-                    job.set_repeat_time(time_of_day);
+                    job.set_repeat_time(repeat);
                 }
                 job.set_delay(None);
             });

@@ -1,7 +1,7 @@
 //! Queueing a prompt, for a session that exists or for a new one.
 
 use super::effect::{Effect, Reply};
-use super::{shared_limits, stops};
+use super::{daily, shared_limits, stops};
 use crate::core::{
     CAP, Caller, Context, Due, Harness, Job, JobId, JobKind, Moment, NewSession, Repeat, Request,
     Session, SessionKey, SlashCommands, State, TurnId, When, minutes, parse, prompt_digest, text,
@@ -101,10 +101,10 @@ fn make_job(
     if request.daily && !matches!(request.when, When::At(_)) {
         return Err("--daily needs a time of day, such as \"at 3am\".".to_owned());
     }
-    let due = due_of(state, session, request.when, cx)?;
+    let due = due_of(state, session, &request.when, cx)?;
     let repeat = request.daily.then(|| Repeat {
-        at: cx.time_of_day(session.settings(), due.time()),
         new_session: request.new_session,
+        ..daily::repeat(&request.when, due.time(), session, cx)
     });
     let kind = JobKind::Prompt { preview: preview(&request.text), origin };
     Ok(Job::new(session.unused_job_id(cx.now), kind, due, cx.now)
@@ -117,10 +117,10 @@ pub fn preview(prompt: &str) -> String {
     text::excerpt(prompt, 200)
 }
 
-pub fn due_of(state: &State, session: &Session, when: When, cx: &Context) -> Result<Due, String> {
+pub fn due_of(state: &State, session: &Session, when: &When, cx: &Context) -> Result<Due, String> {
     let moment = match when {
         When::Now => return Ok(Due::Asap(cx.now)),
-        When::At(moment) => check_ahead(moment, cx).map(|()| moment)?,
+        When::At(typed) => check_ahead(typed.moment, cx).map(|()| typed.moment)?,
         When::Reset => shared_limits::next_reset(state, session, cx.now).ok_or(
             "This account's next reset is not known: no limit is in force, and its usage has not been read. \
              Name a time, or run \"auto-continue usage --refresh\" first.",

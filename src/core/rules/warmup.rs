@@ -3,8 +3,8 @@
 use super::effect::{Effect, Reply};
 use super::{daily, queueing};
 use crate::core::{
-    Caller, Cancel, Context, Due, Ending, Job, JobId, JobKind, JobState, Moment, Repeat,
-    RunSettings, Session, SessionKey, State, text,
+    Caller, Cancel, Context, Due, Ending, Job, JobId, JobKind, JobState, RunSettings, Session,
+    SessionKey, State, TypedTime, When, text,
 };
 
 /// The windows that a warm-up opens last five hours. A weekly one is nearly always open.
@@ -15,11 +15,12 @@ pub fn schedule(
     state: &mut State,
     key: SessionKey,
     settings: RunSettings,
-    at: Moment,
+    typed: TypedTime,
     daily: bool,
     caller: Caller,
     cx: &Context,
 ) -> Result<Effect, String> {
+    let at = typed.moment;
     queueing::check_ahead(at, cx)?;
     let mut session =
         state.remove(&key).unwrap_or_else(|| Session::new(key, settings.clone(), None, cx.now));
@@ -29,8 +30,7 @@ pub fn schedule(
     {
         job.enter(JobState::Cancelled(Cancel::User), cx.now);
     }
-    let repeat =
-        daily.then(|| Repeat { at: cx.time_of_day(session.settings(), at.at), new_session: false });
+    let repeat = daily.then(|| daily::repeat(&When::At(typed), at.at, &session, cx));
     let id = session.unused_job_id(cx.now);
     let job = Job::new(id.clone(), JobKind::Warmup { last_result: None }, Due::At(at.at), cx.now);
     session.queue_mut().add(job.repeating(repeat));

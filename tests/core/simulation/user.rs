@@ -106,7 +106,7 @@ impl Night {
 
     fn some_time(&mut self) -> When {
         match self.rng.u8(..3) {
-            0 => When::At(Moment::exact(self.cx.now + seconds(self.rng.i64(1..7200)))),
+            0 => When::At(Moment::exact(self.cx.now + seconds(self.rng.i64(1..7200))).into()),
             _ => When::Now,
         }
     }
@@ -144,7 +144,7 @@ impl Night {
     fn schedule_warmup(&mut self, n: usize) {
         let (key, settings) = (SessionKey::warmup(self.chats[n].key.harness, None), Box::default());
         let (at, daily) = (rough(self.cx.now + seconds(self.rng.i64(1..7200))), self.rng.bool());
-        self.tell(Input::Warmup { key, settings, at, daily, caller: PERSON });
+        self.tell(Input::Warmup { key, settings, at: at.into(), daily, caller: PERSON });
     }
 
     /// A pending job, as `list` would show it, with its conversation if it has one.

@@ -309,13 +309,13 @@ struct Queued {
     answered_at: Option<Timestamp>,
 }
 
-fn due(when: When, now: Timestamp) -> Timestamp {
-    if let When::At(moment) = when { moment.at + seconds(15) } else { now }
+fn due(when: &When, now: Timestamp) -> Timestamp {
+    if let When::At(typed) = when { typed.moment.at + seconds(15) } else { now }
 }
 
 impl Prompts {
     pub fn queued(&mut self, id: JobId, request: &Request, now: Timestamp) {
-        let (text, place) = (request.text.clone(), Some((due(request.when, now), now)));
+        let (text, place) = (request.text.clone(), Some((due(&request.when, now), now)));
         self.all.insert(id, Queued { text, daily: request.daily, place, answered_at: None });
     }
 
@@ -327,7 +327,7 @@ impl Prompts {
             Edit::Text(text) => prompt.text = text,
             Edit::Time(When::Now) if prompt.daily => prompt.place = None,
             Edit::Time(when) => {
-                (prompt.place, prompt.answered_at) = (Some((due(when, now), now)), None)
+                (prompt.place, prompt.answered_at) = (Some((due(&when, now), now)), None)
             }
             Edit::Move(..) => (prompt.place, prompt.answered_at) = (None, None),
         }
