@@ -88,3 +88,18 @@ fn the_end_of_a_queue_is_told_with_its_outcome_as_plain_text() {
         "{news:?}"
     );
 }
+
+#[test]
+fn a_failed_prompt_has_a_next_step_and_needs_the_user_until_it_is_dismissed() {
+    let mut desk = Desk::new();
+    desk.types("a", "work");
+    desk.resumes("a");
+    desk.fails("a", FailureKind::Auth, None, false);
+    let dismiss = format!("cancel {}", desk.id("a"));
+    desk.types("a", "cancel all");
+    let said = needs_user(&mut desk).concat();
+    assert!(said.contains("add --session a PROMPT") && said.ends_with(&dismiss), "{said}");
+    assert!(desk.types("a", &dismiss).ends_with("failed: the cause; you dismissed it."));
+    assert!(needs_user(&mut desk).is_empty() && !desk.types("a", "status").contains("failed"));
+    assert_eq!(is_done(&mut desk, None), Some(false));
+}

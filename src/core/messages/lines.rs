@@ -113,10 +113,22 @@ pub fn capped() -> String {
 pub fn trouble(state: &State, session: &Session, trouble: &Trouble, cx: &Context) -> String {
     let arm = format!("{SHELL} on --session {}", session.key().short());
     match trouble {
-        Trouble::Job(job)
-            if job.is_continuation() && matches!(job.state(), JobState::Failed(_)) =>
-        {
-            format!("{} To try again: {arm}", job_line(state, session, job, SHELL, cx))
+        Trouble::Job(job) if job.is_open_failure() => {
+            let (id, key) = (job.id(), session.key());
+            // A daily prompt's run leaves the prompt itself to be released.
+            let retry = if job.is_continuation() {
+                format!(" To try again: {arm}.")
+            } else if job.is_prompt() && job.file_id() == id {
+                let place = match session.conversation() {
+                    Some(_) => format!("--session {}", key.short()),
+                    None => "--new".to_owned(),
+                };
+                format!(" To queue it again: {SHELL} add {place} PROMPT.")
+            } else {
+                String::new()
+            };
+            let line = job_line(state, session, job, SHELL, cx);
+            format!("{line}{retry} To dismiss it: {SHELL} cancel {id}")
         }
         Trouble::Job(job) => job_line(state, session, job, SHELL, cx),
         Trouble::Capped => capped(),

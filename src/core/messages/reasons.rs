@@ -33,7 +33,8 @@ pub fn reason(state: &State, session: &Session, job: &Job, cx: &Context) -> Opti
             Some(sequel) => format!("cut short, and continued as {}", sequel.id()),
             None => "cut short, and not continued".to_owned(),
         }),
-        JobState::Failed(why) => Some(why.clone()),
+        JobState::Failed(why) if job.is_open_failure() => Some(why.clone()),
+        JobState::Failed(why) => Some(format!("{}; you dismissed it", why.trim_end_matches('.'))),
         JobState::Cancelled(why) if session.cancelled_mid_turn() == Some(job.id()) => {
             let turn = match session.aborts_cancelled_turn() {
                 true => "its turn is being stopped",

@@ -41,6 +41,9 @@ pub struct Job {
     /// About how many tokens its last send re-read.
     tokens: Option<u64>,
     outcome: Option<Outcome>,
+    /// It failed, and the user has seen that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    dismissed: bool,
 }
 
 impl Job {
@@ -65,6 +68,7 @@ impl Job {
             parked: Parked::None,
             tokens: None,
             outcome: None,
+            dismissed: false,
         }
     }
 
@@ -219,6 +223,11 @@ impl Job {
         matches!(self.kind, JobKind::Warmup { .. })
     }
 
+    /// It has failed, and the user has not dismissed it.
+    pub fn is_open_failure(&self) -> bool {
+        matches!(self.state, JobState::Failed(_)) && !self.dismissed
+    }
+
     pub fn needs_approval(&self) -> bool {
         matches!(self.state, JobState::Running { approval: Some(_) })
     }
@@ -238,8 +247,8 @@ impl Job {
 
     /// Whether it ended lately, in a way that a plain `list` should still show.
     pub fn is_news(&self, now: Timestamp) -> bool {
-        let worth_showing = matches!(self.state, JobState::Failed(_))
-            || self.state == JobState::Done && self.is_warmup();
+        let worth_showing =
+            self.is_open_failure() || self.state == JobState::Done && self.is_warmup();
         worth_showing && now.duration_since(self.since) < hours(24)
     }
 
@@ -258,6 +267,10 @@ impl Job {
     pub fn put_on_hold(&mut self, hold: Hold, now: Timestamp) {
         self.exemption = self.exemption.min(Exemption::ContextSize);
         self.enter(JobState::Held(hold), now);
+    }
+
+    pub fn dismiss(&mut self) {
+        self.dismissed = true;
     }
 
     pub fn release(&mut self, now: Timestamp) {

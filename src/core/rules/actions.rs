@@ -73,9 +73,11 @@ fn choose(
                     false => problem,
                 })?;
             let sends = matches!(action, JobAction::Release | JobAction::Now);
+            let if_named = action == JobAction::Release && job.is_waiting()
+                || action == JobAction::Cancel && job.is_open_failure();
             if sends && job.is_in_editor() {
                 Err(format!("{} is open in an editor. Close that first.", job.id()))
-            } else if applies(action, job) || action == JobAction::Release && job.is_waiting() {
+            } else if applies(action, job) || if_named {
                 Ok(vec![ids((session, job))])
             } else {
                 Err(format!("Too late for \"{action}\": {} is {}.", job.id(), job.stage()))
@@ -107,6 +109,7 @@ fn apply(session: &mut Session, id: &JobId, action: JobAction, caller: Caller, c
     let Some(job) = session.job_mut(id) else { return };
     let cancelled = JobState::Cancelled(Cancel::User);
     match action {
+        JobAction::Cancel if job.is_open_failure() => job.dismiss(),
         JobAction::Cancel if job.is_continuation() && !job.is_running() => {
             stops::decline(session, Cancel::User, cx)
         }

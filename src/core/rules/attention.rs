@@ -27,7 +27,7 @@ pub fn troubles(session: &Session, since: Timestamp) -> Vec<Trouble<'_>> {
     };
     let needs_user = |job: &&Job| match job.state() {
         JobState::Held(_) => !(was_transferred && job.is_continuation()),
-        JobState::Failed(_) => job.since() >= since && !was_retried(job),
+        _ if job.is_open_failure() => job.since() >= since && !was_retried(job),
         _ => job.needs_approval(),
     };
     let mut troubles: Vec<_> = queue.jobs().iter().filter(needs_user).map(Trouble::Job).collect();
