@@ -7,7 +7,10 @@ use crate::desk::*;
 #[test]
 fn it_is_continued_in_the_session_that_it_made() {
     let mut desk = Desk::new();
-    assert!(desk.types("a", "--new work").contains("will be denied"));
+    let reply = desk.types("a", "--new work");
+    for words in ["will be denied", "from a shell", "To drop it: /auto-continue cancel"] {
+        assert!(reply.contains(words), "{reply}");
+    }
     assert_eq!(desk.starts("made"), "work");
     desk.limit("made", Some("03:00"), true);
     assert!(desk.resumes("made").starts_with("[auto-continue]"));

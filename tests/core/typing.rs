@@ -387,3 +387,26 @@ fn since_looks_back(#[case] text: &str, #[case] expected: &str) {
         Ok(expected.parse().unwrap())
     );
 }
+
+#[rstest]
+fn what_only_the_shell_can_do_is_not_sent_to_the_model(
+    #[values(
+        "doctor",
+        "Install",
+        "doctor --json",
+        "log k3x9",
+        "config set arm all",
+        "--new --mode plan go"
+    )]
+    line: &str,
+) {
+    assert!(typed(line).unwrap_err().contains("in a shell"));
+    assert_eq!(typed(&format!("-- {line}")), prompt(When::Now, line));
+}
+
+#[rstest]
+fn a_prompt_may_begin_with_a_command_of_the_shell(
+    #[values("add tests", "explain this", "install the hooks", "add --json to list")] line: &str,
+) {
+    assert_eq!(typed(line), prompt(When::Now, line));
+}

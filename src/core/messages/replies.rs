@@ -19,7 +19,7 @@ pub fn reply(state: &State, reply: &Reply, caller: Caller, cx: &Context) -> Stri
     };
     match reply {
         Reply::Armed { key, warn_of_approval } => about(key, &|it, cx| {
-            join([Some(armed(state, it, prefix, cx)), caveats(it, *warn_of_approval)])
+            join([Some(armed(state, it, prefix, cx)), caveats(it, *warn_of_approval, prefix)])
         }),
         Reply::Disarmed { key, cancelled } => about(key, &|it, _| disarmed(it, *cancelled, prefix)),
         Reply::Queued { key, job, warn_of_approval } => about(key, &|it, _| {
@@ -29,10 +29,13 @@ pub fn reply(state: &State, reply: &Reply, caller: Caller, cx: &Context) -> Stri
                     first.id()
                 )
             });
+            // A bare `cancel` is for the session in which it is typed.
+            let elsewhere = (it.conversation().is_none() && prefix != SHELL)
+                .then(|| format!("It goes to a new session. To drop it: {prefix} cancel {job}"));
             join([
                 line(job).map(|line| format!("Queued: {line}")),
-                after,
-                caveats(it, *warn_of_approval),
+                after.or(elsewhere),
+                caveats(it, *warn_of_approval, prefix),
             ])
         }),
         Reply::Acted { action, jobs, native_blocked } => {
@@ -69,12 +72,13 @@ pub fn mode_needed(from: &SessionKey, to: Harness, modes: Option<String>) -> Str
 }
 
 /// What may keep the work from running unattended.
-fn caveats(session: &Session, warn_of_approval: bool) -> Option<String> {
+fn caveats(session: &Session, warn_of_approval: bool, prefix: &str) -> Option<String> {
     let is_new = session.conversation().is_none();
     let closed = (!session.is_open() && !is_new)
         .then_some("The session is closed, so it will run headless.");
     let approval = warn_of_approval.then_some(match session.is_open() {
         true => "This session asks before it acts, so the work may wait for your approval.",
+        false if is_new && prefix != SHELL => "It gets this session's permission mode, and tools that need approval will be denied. To choose another, queue it from a shell: auto-continue add --new --mode MODE",
         false if is_new => "Nobody can approve a tool in a headless run, so tools that need approval will be denied. --mode sets what is allowed.",
         false => "This session asks for approval before it acts, and a headless run is denied it.",
     });

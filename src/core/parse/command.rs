@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use super::invocation::{leaves_session, slash_command};
 use super::text::{SEND_ANYWAY, head, is_among, is_slip_of, split_word};
 use super::timed::{When, leading_time, timed, when};
-use super::verbs::{JobAction, near_command, near_verb};
+use super::verbs::{JobAction, is_for_the_shell, near_command, near_verb};
 use crate::core::Harness;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +77,9 @@ fn verb(line: &str) -> Result<Option<Typed>, String> {
             if is_slip_of(first, "transfer") && harness.parse::<Harness>().is_ok() =>
         {
             return Err(did_you_mean(&format!("transfer {}", split_word(line).1)));
+        }
+        _ if is_for_the_shell(&words) => {
+            return Err(format!("Run that in a shell: auto-continue {line}. {SEND_ANYWAY}"));
         }
         // `/clear` is the harness's own command, though "clear" is a word for one of ours.
         _ if slash_command(line).is_some_and(|(name, _)| leaves_session(name)) => return Ok(None),
@@ -149,6 +152,11 @@ fn request(line: &str, now: Timestamp, zone: &TimeZone) -> Result<Request, Strin
             Some("at") => {
                 let (at, after) = time_option(after, now, zone)?;
                 (time, rest) = (Some(at), after);
+            }
+            Some(name @ ("mode" | "model" | "harness" | "dir")) => {
+                return Err(format!(
+                    "--{name} works only in a shell, with auto-continue add --new. {SEND_ANYWAY}"
+                ));
             }
             Some(name) => {
                 return Err(format!(

@@ -24,11 +24,25 @@ const VERBS: [(&str, &str); 9] = [
     ("transfer", "handoff handover"),
 ];
 
+/// The commands that only the shell has, and that no verb of a session's stands in for.
+const SHELL_ONLY: &str = "add edit wait log warmup explain config install uninstall doctor root \
+    enable-recovery disable-recovery demo completions";
+
 /// Words so unlike any other that one wrong letter still means them.
 const DISTINCT: &str = "status list help cancel hold release transfer enable disable";
 
 /// Ordinary words that happen to be one slip away from a verb.
 const ORDINARY: &str = "no own lint last lost lisp lift hell held heap hole holy";
+
+/// Whether these words are one of the shell's commands, rather than a prompt that begins like one.
+pub fn is_for_the_shell(words: &[&str]) -> bool {
+    match words {
+        [verb] => is_among(verb, SHELL_ONLY),
+        ["config", next, ..] if is_among(next, "get set unset edit") => true,
+        [verb, next] => is_among(verb, SHELL_ONLY) && (is_job_id(next) || next.starts_with("--")),
+        _ => false,
+    }
+}
 
 /// The verb that a lone word is, is near, or means.
 pub fn near_verb(text: &str) -> Option<&'static str> {
