@@ -134,3 +134,15 @@ fn off_blocks_the_harness_after_our_continuation_has_failed() {
     desk.types("a", "off");
     assert!(!desk.native_continuation("a"));
 }
+
+#[test]
+fn off_says_that_a_retry_inside_the_turn_goes_on() {
+    let mut desk = Desk::new();
+    desk.writes("a");
+    assert!(!desk.types("a", "off").contains("Esc"));
+    let full = UsageWindow { minutes: 300, used_percent: 100, resets_at: at("03:00") };
+    desk.event("a", Event::Usage(vec![full]));
+    assert!(desk.types("a", "off").contains("Esc"));
+    desk.ends("a", Ending::Interrupted);
+    assert!(!desk.types("a", "off").contains("Esc"));
+}

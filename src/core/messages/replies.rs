@@ -21,7 +21,9 @@ pub fn reply(state: &State, reply: &Reply, caller: Caller, cx: &Context) -> Stri
         Reply::Armed { key, warn_of_approval } => about(key, &|it, cx| {
             join([Some(armed(state, it, prefix, cx)), caveats(it, *warn_of_approval, prefix)])
         }),
-        Reply::Disarmed { key, cancelled } => about(key, &|it, _| disarmed(it, *cancelled, prefix)),
+        Reply::Disarmed { key, cancelled } => about(key, &|it, cx| {
+            join([Some(disarmed(it, *cancelled, prefix)), retry_caveat(state, it, cx)])
+        }),
         Reply::Queued { key, job, warn_of_approval } => about(key, &|it, _| {
             let after = it.queue().continuation().map(|first| {
                 format!(
@@ -126,6 +128,20 @@ fn disarmed(session: &Session, cancelled: bool, prefix: &str) -> String {
         )
     });
     join([Some(off.to_owned()), queued])
+}
+
+/// Claude Code can wait out a limit inside a turn, of which no hook tells us.
+fn retry_caveat(state: &State, session: &Session, cx: &Context) -> Option<String> {
+    let harness = session.key().harness;
+    let is_full = state.account_of(session)?.full_until(cx.now).is_some();
+    let is_mid_turn =
+        session.is_open() && session.live_turn().is_some() && !session.turn_is_stopped();
+    (harness.traits().prompts_itself && is_full && is_mid_turn).then(|| {
+        format!(
+            "The usage window is full. If {} is retrying inside this turn, that goes on until you press Esc.",
+            harness.label()
+        )
+    })
 }
 
 fn status(state: &State, session: &Session, prefix: &str, cx: &Context) -> String {
