@@ -206,7 +206,7 @@ fn a_prompt_that_begins_like_part_of_a_time_stays_whole(
 #[case("--at", "is not a time")]
 #[case("at 3pm --at 4pm run", "two times")]
 #[case("--nwe run", "--nwe is not an option")]
-#[case("--new —model opus run", "--model is not an option")]
+#[case("--new —model opus run", "--model works only in a shell")]
 #[case("on --priority 3", "only \"detached\"")]
 #[case("transfer", "Write transfer HARNESS")]
 #[case("transfer codx", "claude, codex")]

@@ -117,13 +117,13 @@ pub fn trouble(state: &State, session: &Session, trouble: &Trouble, cx: &Context
             let (id, key) = (job.id(), session.key());
             // A daily prompt's run leaves the prompt itself to be released.
             let retry = if job.is_continuation() {
-                format!(" To try again: {arm}.")
+                format!(" To try again: {arm} ·")
             } else if job.is_prompt() && job.file_id() == id {
                 let place = match session.conversation() {
                     Some(_) => format!("--session {}", key.short()),
                     None => "--new".to_owned(),
                 };
-                format!(" To queue it again: {SHELL} add {place} PROMPT.")
+                format!(" To queue it again: {SHELL} add {place} PROMPT ·")
             } else {
                 String::new()
             };

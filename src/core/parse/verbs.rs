@@ -38,7 +38,7 @@ const ORDINARY: &str = "no own lint last lost lisp lift hell held heap hole holy
 pub fn is_for_the_shell(words: &[&str]) -> bool {
     match words {
         [verb] => is_among(verb, SHELL_ONLY),
-        ["config", next, ..] if is_among(next, "get set unset edit") => true,
+        ["config", next, ..] if is_among(next, "set edit") => true,
         [verb, next] => is_among(verb, SHELL_ONLY) && (is_job_id(next) || next.starts_with("--")),
         _ => false,
     }
