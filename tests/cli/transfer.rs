@@ -68,3 +68,16 @@ fn typed_with_no_mode_it_lists_the_modes() {
     let reply = stopped(&home).command("transfer claude");
     assert!(reply.contains("--mode MODE. Its modes: acceptEdits, "), "{reply}");
 }
+
+#[test]
+fn an_answer_in_a_session_that_was_idle_takes_its_work_back() {
+    let home = Home::new();
+    home.program("claude", "#!/bin/sh\nexec sleep 60");
+    let mut session = Wire::start(&home, Codex);
+    session.command("transfer claude --mode plan");
+    home.job("running");
+    session.prompt("I will do it here after all");
+    session.healthy();
+    assert!(home.reason("cancelled").contains("went back"));
+    home.settle();
+}

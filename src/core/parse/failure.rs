@@ -42,7 +42,8 @@ pub fn failure(message: &str, at: Timestamp, zone: &TimeZone) -> Failure {
 pub fn limited_model(message: &str) -> Option<String> {
     let text = readable(tail(message));
     // Compiling a pattern takes longer than all else here, so each waits for one of its own words.
-    let forms: [(&str, fn() -> &'static Regex); _] = [
+    type Pattern = fn() -> &'static Regex;
+    let forms: [(&str, Pattern); _] = [
         ("opus sonnet haiku fable", || {
             pattern!(r"\b(opus|sonnet|haiku|fable)(?: [\d.]+)? (?:weekly |daily |usage )*limit")
         }),
