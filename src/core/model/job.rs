@@ -1,6 +1,5 @@
 //! Something to send: what, when, and what came of it.
 
-use jiff::civil::Time;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,6 +41,9 @@ pub struct Job {
     /// About how many tokens its last send re-read.
     tokens: Option<u64>,
     outcome: Option<Outcome>,
+    /// It failed, and the user has seen that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    dismissed: bool,
 }
 
 impl Job {
@@ -66,6 +68,7 @@ impl Job {
             parked: Parked::None,
             tokens: None,
             outcome: None,
+            dismissed: false,
         }
     }
 
@@ -114,8 +117,8 @@ impl Job {
         self.asked
     }
 
-    pub fn repeat(&self) -> Option<Repeat> {
-        self.repeat
+    pub fn repeat(&self) -> Option<&Repeat> {
+        self.repeat.as_ref()
     }
 
     pub fn part(&self) -> u8 {
@@ -220,6 +223,11 @@ impl Job {
         matches!(self.kind, JobKind::Warmup { .. })
     }
 
+    /// It has failed, and the user has not dismissed it.
+    pub fn is_open_failure(&self) -> bool {
+        matches!(self.state, JobState::Failed(_)) && !self.dismissed
+    }
+
     pub fn needs_approval(&self) -> bool {
         matches!(self.state, JobState::Running { approval: Some(_) })
     }
@@ -239,8 +247,8 @@ impl Job {
 
     /// Whether it ended lately, in a way that a plain `list` should still show.
     pub fn is_news(&self, now: Timestamp) -> bool {
-        let worth_showing = matches!(self.state, JobState::Failed(_))
-            || self.state == JobState::Done && self.is_warmup();
+        let worth_showing =
+            self.is_open_failure() || self.state == JobState::Done && self.is_warmup();
         worth_showing && now.duration_since(self.since) < hours(24)
     }
 
@@ -259,6 +267,10 @@ impl Job {
     pub fn put_on_hold(&mut self, hold: Hold, now: Timestamp) {
         self.exemption = self.exemption.min(Exemption::ContextSize);
         self.enter(JobState::Held(hold), now);
+    }
+
+    pub fn dismiss(&mut self) {
+        self.dismissed = true;
     }
 
     pub fn release(&mut self, now: Timestamp) {
@@ -285,9 +297,10 @@ impl Job {
         self.due = due;
     }
 
-    pub fn set_repeat_time(&mut self, at: Time) {
+    /// If it repeats, it does so at the time of `new` from now on.
+    pub fn set_repeat_time(&mut self, new: Repeat) {
         if let Some(repeat) = &mut self.repeat {
-            repeat.at = at;
+            (repeat.at, repeat.zone) = (new.at, new.zone);
         }
     }
 
