@@ -46,6 +46,7 @@ type BusEvent = {
       summary?: unknown;
       finish?: string;
       time?: { completed?: number };
+      revert?: { messageID: string };
     };
     part?: Part;
   };
@@ -136,6 +137,8 @@ export const AutoContinue = async ({
   const summarized = new Set<string>();
   /** The time before which each session's last turn may still be winding down. */
   const settledAt = new Map<string, number>();
+  /** The message that `/undo` has taken each session back to. Every update of the session repeats it. */
+  const undoneTo = new Map<string, string | undefined>();
   let inOrder: Promise<unknown> = Promise.resolve();
   let bridge: ChildProcess | undefined;
   let recent: { text: string; at: number }[] = [];
@@ -207,6 +210,10 @@ export const AutoContinue = async ({
     ) {
       tell("job.unanswered", id, {});
       if (IS_OUR_RUN) console.log(JSON.stringify({ type: "unanswered" }));
+    } else if (type === "session.updated") {
+      const message = info?.revert?.messageID;
+      if (message && message !== undoneTo.get(id)) tell("undo", id, {});
+      undoneTo.set(id, message);
     } else if (EVENTS.test(type) || status?.type === "retry") {
       tell(type, id, properties);
     }

@@ -2,6 +2,7 @@
 
 use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, undisturbed};
 use crate::mock::Refusal;
+use crate::opencode::resume::undo_a_stopped_turn;
 use crate::rig::home::exists;
 use crate::rig::kilo::open;
 use crate::rig::opencode::arm;
@@ -12,6 +13,7 @@ crate::cases![
     a_window_on_the_daemon_is_resumed,
     a_queued_prompt_reaches_a_closed_session,
     it_and_opencode_each_report_their_own_sessions,
+    undone_work_is_not_continued,
 ];
 
 fn an_armed_session_resumes_once() {
@@ -76,4 +78,9 @@ fn it_and_opencode_each_report_their_own_sessions() {
     machine.ac(&["uninstall", "kilo"]);
     assert!(!exists(".config/kilo/plugins/auto-continue.ts"));
     machine.run("test -s ~/.config/opencode/plugins/auto-continue.ts");
+}
+
+fn undone_work_is_not_continued() {
+    let machine = Machine::quick(&["kilo"]);
+    undo_a_stopped_turn(&open(&machine, ""));
 }

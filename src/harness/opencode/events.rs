@@ -129,6 +129,7 @@ impl Envelope {
             "job.unanswered" => ended(failure::unanswered()),
             // Every ending is followed by this, so a turn that is still running was cut off.
             "session.idle" => ended(Ending::Interrupted),
+            "undo" => Some(Event::Rewound),
             "session.deleted" => Some(Event::Closed(Leaving::Switch)),
             "dispose" => Some(Event::Closed(Leaving::Vanished)),
             _ => None,

@@ -1,6 +1,6 @@
 //! Which stopped sessions are continued, and how that fits with OpenCode's own retries.
 
-use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, undisturbed};
+use crate::clock::{BRIEF, HOURS, LATENESS, ROOM, before_reset, now, undisturbed};
 use crate::mock::Refusal;
 use crate::rig::home::exists;
 use crate::rig::opencode::{arm, is_plan, open};
@@ -13,6 +13,7 @@ crate::cases![
     its_own_wait_is_not_doubled,
     an_armed_session_resumes_once,
     a_limit_in_a_typed_compaction_is_a_stop,
+    undone_work_is_not_continued,
 ];
 
 fn an_armed_session_resumes_once() {
@@ -140,4 +141,27 @@ fn a_limit_in_a_typed_compaction_is_a_stop() {
         machine.request(0.0, |it| it.prompt == "run the tests");
         machine.becomes(&job, "done");
     });
+}
+
+fn undone_work_is_not_continued() {
+    let machine = Machine::quick(&["opencode"]);
+    undo_a_stopped_turn(&open(&machine, ""));
+}
+
+/// The turn after the undone one is continued as usual.
+pub fn undo_a_stopped_turn(window: &Window) {
+    let machine = window.machine;
+    window.converse("hello");
+    arm(window);
+    window.hit(Refusal::Forbidden, HOURS);
+    let job = machine.job("scheduled");
+    window.shows("resumes around");
+    window.submit("/undo");
+    machine.becomes(&job, "cancelled");
+
+    // OpenCode puts the undone prompt back in the box.
+    window.shows("message reverted");
+    window.press("C-u");
+    machine.mock.lift();
+    machine.continuation(window.hit(Refusal::Forbidden, BRIEF));
 }
