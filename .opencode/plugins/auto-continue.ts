@@ -10,7 +10,7 @@ const INSTALLED: string | null = null;
 const BINARY = INSTALLED ?? fileURLToPath(new URL("../../hooks/launch", import.meta.url));
 
 // The parts of OpenCode's plugin interface that are used here.
-type SessionInfo = { id: string; parentID?: string; agent?: string; model?: Model };
+type SessionInfo = { id: string; parentID?: string; title?: string; agent?: string; model?: Model };
 type Model = { id: string; providerID: string };
 type Result<T = unknown> = Promise<{ data?: T; error?: Failure }>;
 type Failure = { name: string; data?: { message?: string } };
@@ -166,7 +166,8 @@ export const AutoContinue = async ({
       roots.add(session.id);
       // A command may have to export the conversation, which takes seconds.
       const timeout = hook === "command" ? 60_000 : 10_000;
-      const answer = await runHook({ ...event, session, child: session.id !== id }, timeout);
+      const source = { session, child: session.id !== id, title: infos.get(id)?.title };
+      const answer = await runHook({ ...event, ...source }, timeout);
       if (answer.systemMessage) toast(answer.systemMessage);
       return answer;
     });

@@ -2,7 +2,7 @@
 
 use crate::clock::{BRIEF, LATENESS, ROOM, before_reset, now, undisturbed};
 use crate::mock::Refusal;
-use crate::opencode::resume::undo_a_stopped_turn;
+use crate::opencode::resume::{limit_a_subagent, undo_a_stopped_turn};
 use crate::rig::home::exists;
 use crate::rig::kilo::open;
 use crate::rig::opencode::arm;
@@ -14,6 +14,7 @@ crate::cases![
     a_queued_prompt_reaches_a_closed_session,
     it_and_opencode_each_report_their_own_sessions,
     undone_work_is_not_continued,
+    a_limit_that_ends_only_a_subagent_is_continued,
 ];
 
 fn an_armed_session_resumes_once() {
@@ -83,4 +84,9 @@ fn it_and_opencode_each_report_their_own_sessions() {
 fn undone_work_is_not_continued() {
     let machine = Machine::quick(&["kilo"]);
     undo_a_stopped_turn(&open(&machine, ""));
+}
+
+fn a_limit_that_ends_only_a_subagent_is_continued() {
+    let machine = Machine::quick(&["kilo"]);
+    limit_a_subagent(&open(&machine, ""));
 }

@@ -9,6 +9,7 @@ use super::failure::{self, Error, Retry};
 use super::wire::{Message, Part, SessionInfo};
 use crate::core::{
     Author, Ending, Event, Failure, Host, JobId, Leaving, Profile, Progress, Prompt, Site,
+    StalledAgent,
 };
 use crate::harness::hook_input::{HookAction, HookInput, SessionDetails};
 use crate::harness::tools;
@@ -20,6 +21,8 @@ struct Envelope {
     session: SessionInfo,
     #[serde(default)]
     child: bool,
+    /// The title of the session that the event is from.
+    title: Option<String>,
     /// The session is running `/compact`, as opposed to compacting within a turn.
     #[serde(default)]
     compacting: bool,
@@ -43,6 +46,8 @@ struct Window {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Payload {
+    #[serde(rename = "sessionID")]
+    session: Option<String>,
     /// A prompt, with its parts.
     message: Option<Message>,
     parts: Vec<Part>,
@@ -108,6 +113,7 @@ impl Envelope {
             "permission.replied" | "question.replied" | "question.rejected" => {
                 Some(Event::Approval { pending: false })
             }
+            "session.error" if self.child => self.stalled_agent().map(Event::AgentStalled),
             _ if self.child => None,
             "chat.message" => {
                 return payload.message.as_ref().map(|it| self.submitted(it)).unwrap_or_default();
@@ -135,6 +141,13 @@ impl Envelope {
             _ => None,
         };
         event.into_iter().collect()
+    }
+
+    /// The parent is told that the task failed, and may end its turn as if all were well.
+    fn stalled_agent(&self) -> Option<StalledAgent> {
+        let failure = Some(self.payload.error.as_ref()?.failure()).filter(Failure::is_limit)?;
+        let description = self.title.as_deref().unwrap_or("a subagent").to_owned();
+        Some(StalledAgent { id: self.payload.session.clone()?, description, failure })
     }
 
     fn placed(&self, failure: Failure) -> Failure {

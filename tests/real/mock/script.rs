@@ -10,7 +10,7 @@ pub enum Call {
     Write(&'static str),
     /// Runs this shell command.
     Run(&'static str),
-    /// Starts a background subagent of Claude Code or Codex.
+    /// Starts a subagent. OpenCode and Kilo wait for it, and give it their own model.
     Delegate { prompt: &'static str, model: &'static str },
 }
 
@@ -51,6 +51,12 @@ impl Script {
                     "task_name": "part", "message": prompt, "model": model, "fork_turns": "none",
                 });
                 ("spawn_agent", agent)
+            }
+            (Call::Delegate { prompt, .. }, "opencode" | "kilo") => {
+                let task = json!({
+                    "description": "a part of the work", "prompt": prompt, "subagent_type": "general",
+                });
+                ("task", task)
             }
             (Call::Delegate { prompt, model }, _) => {
                 let agent = json!({

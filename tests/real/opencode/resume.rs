@@ -1,7 +1,7 @@
 //! Which stopped sessions are continued, and how that fits with OpenCode's own retries.
 
 use crate::clock::{BRIEF, HOURS, LATENESS, ROOM, before_reset, now, undisturbed};
-use crate::mock::Refusal;
+use crate::mock::{Call, Refusal};
 use crate::rig::home::exists;
 use crate::rig::opencode::{arm, is_plan, open};
 use crate::rig::{Machine, Window, id, story, text};
@@ -14,6 +14,7 @@ crate::cases![
     an_armed_session_resumes_once,
     a_limit_in_a_typed_compaction_is_a_stop,
     undone_work_is_not_continued,
+    a_limit_that_ends_only_a_subagent_is_continued,
 ];
 
 fn an_armed_session_resumes_once() {
@@ -164,4 +165,23 @@ pub fn undo_a_stopped_turn(window: &Window) {
     window.press("C-u");
     machine.mock.lift();
     machine.continuation(window.hit(Refusal::Forbidden, BRIEF));
+}
+
+fn a_limit_that_ends_only_a_subagent_is_continued() {
+    let machine = Machine::quick(&["opencode"]);
+    limit_a_subagent(&open(&machine, ""));
+}
+
+pub fn limit_a_subagent(window: &Window) {
+    let machine = window.machine;
+    arm(window);
+    machine.mock.on("DELEGATE", Call::Delegate { prompt: "port it", model: "" });
+    let limit = machine.mock.refuse_if(Refusal::Forbidden, BRIEF, |it| it.prompt == "port it");
+    window.submit("DELEGATE the port");
+    let continuation = machine.continuation(limit.reset());
+    let child = machine.request(0.0, |it| it.refused);
+    let named = format!("- {} (a part of the work", child.session());
+    assert!(continuation.prompt.contains(&named), "{}", continuation.prompt);
+    machine.job("done");
+    assert_eq!(machine.mock.since(limit.reset()).len(), 1);
 }
