@@ -14,6 +14,11 @@ use crate::core::{Failure, FailureKind, Moment, RunSettings, digest};
 /// A provider that asks for a longer wait than this is not throttling.
 pub const LONGEST_THROTTLE: SignedDuration = SignedDuration::from_mins(5);
 
+/// Words for overload, and for rates that recover within a minute.
+const PASSING_CAUSES: &str = "overload|at capacity|no capacity|high demand|high load|high traffic|\
+    is busy|not your usage limit|concurren| tpm | rpm | qpm | qps |per min|permin|per sec|persec|\
+    requests min|tokens min";
+
 /// The variables that choose an account, or its place, in a cloud that serves models.
 pub const CLOUD_VARIABLES: &str = "AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE \
     AWS_SHARED_CREDENTIALS_FILE AWS_ROLE_ARN AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR \
@@ -37,15 +42,14 @@ pub struct Refusal<'a> {
 impl Refusal<'_> {
     pub fn failure(&self) -> Failure {
         let status = self.status.map(|code| code.to_string()).unwrap_or_default();
-        let read = fresh_failure(&format!("{status} {} {}", self.message, self.body));
+        let text = format!("{status} {} {}", self.message, self.body);
+        let read = fresh_failure(&text);
         let (window, now) = (self.full_window(), read.at);
         let exact = read.reset.filter(|it| it.exact);
         let reset = exact.or(window).or_else(|| self.retry_after(now)).or(read.reset);
-        let is_soon = reset.is_some_and(|reset| reset.at <= now + LONGEST_THROTTLE);
         let kind = match (read.kind, self.status) {
             (_, Some(402 | 403 | 429)) if window.is_some() => FailureKind::UsageLimit,
-            // It has outlasted all the harness's retries, and does not say that it will pass soon.
-            (FailureKind::Transient, Some(429)) if !is_soon => FailureKind::UsageLimit,
+            (FailureKind::Transient, Some(429)) => lasting_rate_limit(&text, reset, now),
             (kind, _) => kind,
         };
         let message = without_secrets(self.message);
@@ -84,6 +88,20 @@ impl Refusal<'_> {
             wait("retry-after-ms", 0.001).or_else(|| wait("retry-after", 1.0)).or_else(date)?,
         )
     }
+}
+
+/// The kind of a "too many requests" that has outlasted the harness's retries. It is a usage limit,
+/// unless its reset or its `text` says that it will pass soon.
+pub fn lasting_rate_limit(text: &str, reset: Option<Moment>, now: Timestamp) -> FailureKind {
+    let will_pass = match reset {
+        Some(reset) => reset.at <= now + LONGEST_THROTTLE,
+        None => {
+            let words =
+                text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), " ") + " ";
+            PASSING_CAUSES.split('|').any(|cause| words.contains(cause))
+        }
+    };
+    if will_pass { FailureKind::Transient } else { FailureKind::UsageLimit }
 }
 
 /// The sign-in of the session's provider, in a file that has one for each. Tokens are refreshed, so

@@ -86,3 +86,32 @@ fn a_run_is_given_only_the_trust_that_pi_asked_for(#[case] file: &str, #[case] a
     home.job("done");
     assert_eq!(home.read("arguments").contains("--approve"), approved);
 }
+
+#[rstest]
+#[case("The engine is currently overloaded, please try again later", None, FailureKind::Transient)]
+#[case(
+    "This would exceed the rate limit of 30,000 input tokens per minute",
+    None,
+    FailureKind::Transient
+)]
+#[case("Rate limit reached (TPM)", None, FailureKind::Transient)]
+#[case("Too many concurrent requests", None, FailureKind::Transient)]
+#[case("Too many requests. Request id: req_01TpmX", None, FailureKind::UsageLimit)]
+#[case("Too many requests", Some("20"), FailureKind::Transient)]
+#[case("The engine is currently overloaded", Some("3600"), FailureKind::UsageLimit)]
+fn a_429_is_a_limit_unless_it_says_that_it_will_pass(
+    #[case] message: &str,
+    #[case] retry_after: Option<&str>,
+    #[case] kind: FailureKind,
+) {
+    let mut last = captured("message-anthropic-limit");
+    last["errorMessage"] = json!(message);
+    let headers = retry_after.map_or(json!({}), |wait| json!({ "retry-after": wait }));
+    let response = json!({ "status": 429, "headers": headers });
+    let report = json!({ "autoContinue": { "last": last, "response": response } });
+    let ending = adapter(Pi).judge(false, &report.to_string()).ending;
+    assert!(
+        matches!(&ending, Ending::Failed { failure, .. } if failure.kind == kind),
+        "{ending:?}"
+    );
+}

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::wire::{Data, SessionEvent};
 use crate::core::{Failure, FailureKind, Moment, Scope, seconds};
 use crate::harness::output::{own_zone, read_failure, without_secrets};
-use crate::harness::provider::LONGEST_THROTTLE;
+use crate::harness::provider::{LONGEST_THROTTLE, lasting_rate_limit};
 
 /// Reads a `session.error`, with the `model.call_failure` before it if that is known.
 pub fn read(error: &Data, refusal: Option<&Data>, at: Timestamp) -> Failure {
@@ -17,14 +17,13 @@ pub fn read(error: &Data, refusal: Option<&Data>, at: Timestamp) -> Failure {
     let status = error.status_code.map(|code| code.to_string()).unwrap_or_default();
     // Copilot words every 403 as a failure to sign in, whatever the provider said.
     let said = if error.status_code == Some(403) && !body.is_empty() { body } else { message };
-    let read = read_failure(&format!("{status} {said} {body}"), at, &own_zone());
+    let text = format!("{status} {said} {body}");
+    let read = read_failure(&text, at, &own_zone());
 
-    let is_soon = read.reset.is_some_and(|reset| reset.at <= at + LONGEST_THROTTLE);
     let kind = match (error.error_type.as_deref(), read.kind) {
         (Some("quota"), _) if read.reset.is_none() => FailureKind::Billing,
-        // It has outlasted Copilot's retries or was too long for any, and does not say that it will pass soon.
-        (Some("rate_limit"), FailureKind::Transient | FailureKind::Other) if !is_soon => {
-            FailureKind::UsageLimit
+        (Some("rate_limit"), FailureKind::Transient | FailureKind::Other) => {
+            lasting_rate_limit(&text, read.reset, at)
         }
         (Some("authentication" | "authorization"), FailureKind::Other) => FailureKind::Auth,
         (_, kind) => kind,
