@@ -48,6 +48,14 @@ pub fn capture(program: &Program) -> Launch {
     launch
 }
 
+/// Notes a credential that only the harness's configuration shows to be one, if this process has it.
+pub fn note_credential(launch: &mut Launch, name: &str) {
+    if let Some(value) = os::variable(name) {
+        launch.environment.remove(name);
+        launch.credentials.insert(name.to_owned(), hash(launch, &value));
+    }
+}
+
 /// Fingerprints the endpoint and the credentials, by the variables that are `in_use`. Eight digits
 /// tell accounts apart, and tell nothing about a key.
 pub fn note_endpoint(launch: &mut Launch, in_use: &dyn Fn(&str) -> bool) {
@@ -130,9 +138,10 @@ pub fn prepare<'a>(
     launch: &Launch,
     program: &Program,
 ) -> &'a mut Command {
-    for (name, value) in
-        os::variables_where(|name| program.keeps(name) || program.marks_children(name))
-    {
+    let matters = |name: &str| {
+        program.keeps(name) || program.marks_children(name) || launch.credentials.contains_key(name)
+    };
+    for (name, value) in os::variables_where(matters) {
         if !is_the_sessions(launch, &name, &value) {
             command.env_remove(name);
         }

@@ -97,6 +97,32 @@ fn a_key_is_used_only_if_the_window_had_consent_for_it(#[case] answer: &str, #[c
     assert_eq!(home.read("environment").contains(SECRET), used);
 }
 
+#[rstest]
+#[case("[model_providers.own]\nenv_key = 'GATEWAY'", &[])]
+#[case("model_providers.own.env_http_headers = { api-key = 'GATEWAY' }", &[])]
+#[case("", &["-c", "model_providers.own.env_key=GATEWAY"])]
+#[case("", &["-c", "model_providers.own={ env_key = \"GATEWAY\" }"])]
+fn a_codex_providers_key_is_the_sessions_whatever_its_name(
+    #[case] config: &str,
+    #[case] flags: &[&str],
+) {
+    let mut home = Home::new();
+    home.program("codex", "#!/bin/sh\necho \"key=$GATEWAY\" >~/sent");
+    home.write(".codex/config.toml", config);
+    home.variables.insert("GATEWAY", SECRET.to_owned());
+    Wire::launch(&home, Codex, flags).close();
+    home.variables.insert("GATEWAY", "another-shells-key".to_owned());
+    home.ok(&["add", "work"]);
+    let reason = home.reason("held");
+    assert!(reason.contains("GATEWAY"), "{reason}");
+    assert_not_on_disk(&home, SECRET);
+
+    home.variables.insert("GATEWAY", SECRET.to_owned());
+    home.ok(&["release", "all"]);
+    home.job("done");
+    assert_eq!(home.sent(), [format!("key={SECRET}")]);
+}
+
 #[test]
 fn a_key_that_a_codex_window_ignores_is_kept_from_its_headless_run() {
     let mut home = Home::new();

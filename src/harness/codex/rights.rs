@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::Value;
+use toml_edit::{DocumentMut, Item};
 
 use crate::core::{Launch, RunSettings, digest};
 use crate::harness::adapter::Source;
@@ -84,6 +85,7 @@ pub fn note(settings: &mut RunSettings, source: Source) {
     if source == Source::Hook {
         note_flags(launch);
     }
+    note_provider_keys(launch);
     let ignores_exec_key = match source {
         Source::Hook => settings.host.has_person(),
         Source::Shell | Source::Warmup => launch.config_dir.join("auth.json").exists(),
@@ -128,6 +130,32 @@ fn note_flags(launch: &mut Launch) {
     };
     let is_restricted = flags(launch).filter_map(setting).any(takes_tools_away);
     launch.restricted |= is_restricted;
+}
+
+/// A provider's `env_key` and `env_http_headers` may name any variables.
+fn note_provider_keys(launch: &mut Launch) {
+    fn values(table: Option<&Item>) -> impl Iterator<Item = &Item> {
+        table.and_then(Item::as_table_like).into_iter().flat_map(|it| it.iter()).map(|it| it.1)
+    }
+    let mut texts = configurations(launch);
+    for (key, value) in flags(launch).filter_map(setting) {
+        let quote = if value.starts_with('{') { "" } else { "'" };
+        texts.push(format!("{key}={quote}{value}{quote}"));
+    }
+    for text in texts.iter().filter(|text| text.contains("env_")) {
+        let Ok(document) = text.parse::<DocumentMut>() else { continue };
+        for provider in values(document.get("model_providers")) {
+            let names = values(provider.get("env_http_headers")).chain(provider.get("env_key"));
+            names.filter_map(Item::as_str).for_each(|name| launch::note_credential(launch, name));
+        }
+    }
+}
+
+/// The texts of the configuration and of each profile.
+fn configurations(launch: &Launch) -> Vec<String> {
+    let files =
+        store::entries(&launch.config_dir).filter(|it| it.as_str().ends_with("config.toml"));
+    files.filter_map(|path| fs::read_to_string(path).ok()).collect()
 }
 
 /// Each flag with its value, if it has one.
@@ -188,10 +216,7 @@ pub fn server_flags(launch: &Launch) -> Result<Vec<String>, String> {
 
 /// Whether the flags, the configuration or a profile name this provider, or this `env_key` of one.
 fn is_named(launch: &Launch, name: &str) -> bool {
-    let mut files =
-        store::entries(&launch.config_dir).filter(|it| it.as_str().ends_with("config.toml"));
-    launch.flags.iter().any(|flag| flag.contains(name))
-        || files.any(|path| fs::read_to_string(path).is_ok_and(|text| text.contains(name)))
+    launch.flags.iter().chain(&configurations(launch)).any(|text| text.contains(name))
 }
 
 /// Codex uses a provider's key only if its configuration names that, or if it has no other sign-in.
