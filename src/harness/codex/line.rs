@@ -67,6 +67,7 @@ struct Item {
     content: Value,
     text: Value,
     command: Value,
+    source: Value,
     changes: Value,
 }
 
@@ -104,6 +105,8 @@ impl Item {
 
     fn progress(&self) -> Progress {
         match self.r#type.as_str() {
+            // The user ran it with `!`, and the model had no part in that.
+            "CommandExecution" if self.source == "user_shell" => Progress::Unanswered,
             "CommandExecution" => {
                 let script = self.command.as_array().and_then(|words| words.last()?.as_str());
                 script.map_or(Progress::Acted, tools::progress_of_command)

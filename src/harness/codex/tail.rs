@@ -61,7 +61,7 @@ impl Turn {
         self.0.iter().rev().find_map(Line::user_message)
     }
 
-    /// A blocked prompt leaves a turn with nothing in it, which must not be taken for a healthy one.
+    /// A blocked prompt and a `!` command each leave a turn, which must not be taken for a healthy one.
     fn reached_the_model(&self) -> bool {
         self.progress() > Progress::Unanswered
             || self.prompt().is_some()
