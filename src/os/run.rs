@@ -1,6 +1,6 @@
 //! Running other programs.
 
-use std::io::{self, Seek, Write};
+use std::io::{Seek, Write};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -10,11 +10,6 @@ use anyhow::{Context, Result, bail};
 
 use super::detach::detach;
 use super::process::kill_tree;
-
-/// Starts a process that outlives this one and holds none of its output streams.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    detach(command.stdout(Stdio::null()).stderr(Stdio::null())).spawn()
-}
 
 /// Ends a process and its children unless it is dropped in time.
 pub struct Deadline(#[expect(dead_code, reason = "dropping it is the signal")] mpsc::Sender<()>);

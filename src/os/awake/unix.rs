@@ -7,8 +7,9 @@ use std::time::Duration;
 use super::linux as system;
 #[cfg(target_os = "macos")]
 use super::macos as system;
+use crate::os::detach::spawn_detached;
 use crate::os::process::kill_tree;
-use crate::os::run::{run, spawn_detached};
+use crate::os::run::run;
 
 /// Keeps the machine from idle sleep until it is dropped, or this process dies.
 pub struct Awake(Child);

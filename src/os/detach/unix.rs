@@ -1,7 +1,8 @@
 //! Detaching on Linux and macOS.
 
+use std::io;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::setsid;
 
@@ -13,6 +14,11 @@ pub fn detach(command: &mut Command) -> &mut Command {
     stop_passing_on_descriptors();
     // SAFETY: `setsid` is async-signal-safe, and the closure allocates nothing.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) }
+}
+
+/// Starts a process that outlives this one and holds none of its output streams.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    detach(command.stdout(Stdio::null()).stderr(Stdio::null())).spawn()
 }
 
 /// Rust marks the descriptors that it opens to be closed in a child, but not those that we inherited.

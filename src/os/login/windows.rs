@@ -15,6 +15,7 @@ pub fn login_item(binary: &Utf8Path, state: &Utf8Path) -> Result<LoginItem> {
     };
     let text = |text: &str| text.chars().map(escape).collect::<String>();
     let user = ["USERDOMAIN", "USERNAME"].map(|name| variable(name).unwrap_or_default()).join("\\");
+    // Priority 4 is an ordinary program's. The default is lower, and headless runs would inherit it.
     let contents = format!(
         r#"<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <Triggers><LogonTrigger><UserId>{}</UserId></LogonTrigger></Triggers>
@@ -22,6 +23,7 @@ pub fn login_item(binary: &Utf8Path, state: &Utf8Path) -> Result<LoginItem> {
     <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
     <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
     <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
+    <Priority>4</Priority>
   </Settings>
   <Actions><Exec><Command>{}</Command><Arguments>revive "{}"</Arguments></Exec></Actions>
 </Task>
