@@ -124,6 +124,9 @@ pub trait Adapter: Installer {
         None
     }
 
+    /// The modes that a new session can have. Empty if the user can define modes of any name.
+    fn modes(&self) -> &'static [&'static str];
+
     /// The choices for a new session, from a mode and a model as the user names them.
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String>;
 

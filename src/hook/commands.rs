@@ -59,8 +59,8 @@ fn input_for(session: &Session, arguments: &str, turn: &TurnId, cx: &Context) ->
     }
 }
 
-/// The harness's modes, as its adapter lists them when it refuses one. `None` if it takes any name.
+/// The harness's modes, to end a sentence. `None` if it takes any name.
 fn modes_of(harness: Harness) -> Option<String> {
-    let refusal = harness::adapter(harness).profile_for(Some("MODE"), None).err()?;
-    Some(refusal.split_once(": ")?.1.to_owned())
+    let modes = harness::adapter(harness).modes();
+    (!modes.is_empty()).then(|| modes.join(", ") + ".")
 }

@@ -131,11 +131,12 @@ impl Adapter for Claude {
         Some(control::usage)
     }
 
+    fn modes(&self) -> &'static [&'static str] {
+        &["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"]
+    }
+
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
-        let mode = known_mode(
-            mode,
-            &["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"],
-        )?;
+        let mode = known_mode(mode, self.modes())?;
         Ok(Profile { model: model.map(str::to_owned), asks: None, ..rights::profile(mode) })
     }
 

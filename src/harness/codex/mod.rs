@@ -120,8 +120,12 @@ impl Adapter for Codex {
         Some(usage::ask)
     }
 
+    fn modes(&self) -> &'static [&'static str] {
+        &rights::SANDBOXES
+    }
+
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
-        let permission_mode = known_mode(mode, &rights::SANDBOXES)?;
+        let permission_mode = known_mode(mode, self.modes())?;
         Ok(Profile { model: model.map(str::to_owned), permission_mode, ..Profile::default() })
     }
 

@@ -99,8 +99,12 @@ impl Adapter for Copilot {
         headless::judge(succeeded, output)
     }
 
+    fn modes(&self) -> &'static [&'static str] {
+        rights::MODES
+    }
+
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
-        let permission_mode = known_mode(mode, rights::MODES)?;
+        let permission_mode = known_mode(mode, self.modes())?;
         Ok(Profile { model: model.map(str::to_owned), permission_mode, ..Profile::default() })
     }
 

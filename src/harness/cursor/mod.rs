@@ -66,8 +66,12 @@ impl Adapter for Cursor {
         chats::resume(send)
     }
 
+    fn modes(&self) -> &'static [&'static str] {
+        &["agent", "ask", "plan"]
+    }
+
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
-        let permission_mode = known_mode(mode, &["agent", "ask", "plan"])?;
+        let permission_mode = known_mode(mode, self.modes())?;
         Ok(Profile { permission_mode, model: model.map(str::to_owned), ..Profile::default() })
     }
 

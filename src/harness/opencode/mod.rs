@@ -98,6 +98,10 @@ impl Adapter for Product {
         headless::judge(succeeded, output)
     }
 
+    fn modes(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
         rights::profile_for(self, mode, model)
     }

@@ -93,6 +93,10 @@ impl Adapter for Pi {
         headless::judge(succeeded, output)
     }
 
+    fn modes(&self) -> &'static [&'static str] {
+        rights::MODES
+    }
+
     fn profile_for(&self, mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
         rights::profile_for(mode, model)
     }

@@ -11,6 +11,8 @@ use crate::harness::{provider, tools};
 
 pub const SESSION_DIR: &str = "PI_CODING_AGENT_SESSION_DIR";
 
+pub const MODES: &[&str] = &[DEFAULT, READ_ONLY];
+
 pub const PROGRAM: Program = Program {
     name: "pi",
     folders: &[],
@@ -100,7 +102,7 @@ pub fn needs_credential(settings: &RunSettings, name: &str) -> bool {
 }
 
 pub fn profile_for(mode: Option<&str>, model: Option<&str>) -> Result<Profile, String> {
-    let mode = known_mode(mode, &[DEFAULT, READ_ONLY])?.unwrap_or(DEFAULT.to_owned());
+    let mode = known_mode(mode, MODES)?.unwrap_or(DEFAULT.to_owned());
     let named = model.map(|model| provider::split_model(model, "pi --list-models"));
     let (provider, model) = named.transpose()?.unzip();
     Ok(Profile { provider, model, permission_mode: Some(mode), ..Profile::default() })
