@@ -10,7 +10,7 @@ const INSTALLED: string | null = null;
 const BINARY = INSTALLED ?? fileURLToPath(new URL("../../hooks/launch", import.meta.url));
 
 // The parts of OpenCode's plugin interface that are used here.
-type SessionInfo = { id: string; parentID?: string; agent?: string; model?: Model };
+type SessionInfo = { id: string; parentID?: string; title?: string; agent?: string; model?: Model };
 type Model = { id: string; providerID: string };
 type Result<T = unknown> = Promise<{ data?: T; error?: Failure }>;
 type Failure = { name: string; data?: { message?: string } };
@@ -46,6 +46,7 @@ type BusEvent = {
       summary?: unknown;
       finish?: string;
       time?: { completed?: number };
+      revert?: { messageID: string };
     };
     part?: Part;
   };
@@ -136,6 +137,8 @@ export const AutoContinue = async ({
   const summarized = new Set<string>();
   /** The time before which each session's last turn may still be winding down. */
   const settledAt = new Map<string, number>();
+  /** The message that `/undo` has taken each session back to. Every update of the session repeats it. */
+  const undoneTo = new Map<string, string | undefined>();
   let inOrder: Promise<unknown> = Promise.resolve();
   let bridge: ChildProcess | undefined;
   let recent: { text: string; at: number }[] = [];
@@ -163,7 +166,8 @@ export const AutoContinue = async ({
       roots.add(session.id);
       // A command may have to export the conversation, which takes seconds.
       const timeout = hook === "command" ? 60_000 : 10_000;
-      const answer = await runHook({ ...event, session, child: session.id !== id }, timeout);
+      const source = { session, child: session.id !== id, title: infos.get(id)?.title };
+      const answer = await runHook({ ...event, ...source }, timeout);
       if (answer.systemMessage) toast(answer.systemMessage);
       return answer;
     });
@@ -207,6 +211,10 @@ export const AutoContinue = async ({
     ) {
       tell("job.unanswered", id, {});
       if (IS_OUR_RUN) console.log(JSON.stringify({ type: "unanswered" }));
+    } else if (type === "session.updated") {
+      const message = info?.revert?.messageID;
+      if (message && message !== undoneTo.get(id)) tell("undo", id, {});
+      undoneTo.set(id, message);
     } else if (EVENTS.test(type) || status?.type === "retry") {
       tell(type, id, properties);
     }
