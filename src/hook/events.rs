@@ -9,10 +9,10 @@ use crate::app::{App, Owner};
 use crate::core::{
     Armed, Ending, Event, Harness, Input, Presence, Progress, Session, SessionKey, messages,
 };
-use crate::harness::{self, HookAction, HookInput, HookOutcome, launch};
+use crate::harness::{self, HookAction, HookInput, HookOutcome};
 use crate::os;
 use crate::store::{self, Newer, Patience, Store};
-use crate::transaction::{Transaction, settings};
+use crate::transaction::{Transaction, settings, snapshot};
 
 /// How long to wait for the state lock. Harnesses give their last hook about three seconds.
 const PATIENCE: Duration = Duration::from_millis(2500);
@@ -24,11 +24,13 @@ pub fn handle(harness: Harness, input: &HookInput) -> Result<HookOutcome> {
     let key = SessionKey::new(harness, &input.session).map_err(Error::msg)?;
     let (began, patience) = (Instant::now(), patience_for(&input.action));
     let mut app = App::new(Store::locate()?)?.with_patience(Patience::Upto(patience));
-    // Our own headless run is judged by its runner, and neither opens nor closes the session. Only a
-    // wait inside the harness is news, since its output does not show that, and the work around it.
+    // Our own headless run is judged by its runner, and neither opens nor closes the session. Only
+    // what its output does not show is news: a wait inside the harness, the work around that, and
+    // a subagent that meets a limit.
     if is_own_run(&key) {
-        if let HookAction::Event(event @ (Event::NativeRetry(_) | Event::Progress(_))) =
-            &input.action
+        if let HookAction::Event(
+            event @ (Event::NativeRetry(_) | Event::Progress(_) | Event::AgentStalled(_)),
+        ) = &input.action
         {
             app.transact(|tx| tx.apply(Input::Event(key.clone(), event.clone())))?;
         }
@@ -131,12 +133,10 @@ fn observe(tx: &mut Transaction, key: &SessionKey, input: &HookInput) -> Result<
     }
     for fact in &input.facts {
         let fact = match fact {
-            Event::Said(text) => {
-                Event::Said(launch::redact(&tx.session(key)?.settings().launch, text))
-            }
-            other => other.clone(),
+            Event::Said(text) => snapshot::answer_to_job(tx.session(key)?, text).map(Event::Said),
+            other => Some(other.clone()),
         };
-        tx.apply(Input::Event(key.clone(), fact))?;
+        fact.map(|fact| tx.apply(Input::Event(key.clone(), fact))).transpose()?;
     }
 
     let mut outcome = HookOutcome::default();

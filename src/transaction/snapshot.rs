@@ -24,8 +24,13 @@ pub fn take(store: &Store, session: &Session) -> SessionSnapshot {
 /// The end of the session's transcript, fit to be saved.
 pub fn tail(session: &Session) -> Option<TranscriptTail> {
     let tail = harness::adapter(session.key().harness).tail(session)?;
-    let redact = |text: &str| launch::redact(&session.settings().launch, text);
-    Some(TranscriptTail { last_message: tail.last_message.as_deref().map(redact), ..tail })
+    let last_message = tail.last_message.as_deref().and_then(|it| answer_to_job(session, it));
+    Some(TranscriptTail { last_message, ..tail })
+}
+
+/// What the agent said, fit to be saved. It is kept only for a job that is under way.
+pub fn answer_to_job(session: &Session, said: &str) -> Option<String> {
+    session.queue().in_flight().map(|_| launch::redact(&session.settings().launch, said))
 }
 
 /// The harness holds a lock on its prompt, which shows a run that has outlived its runner.

@@ -15,6 +15,7 @@ crate::cases![
     a_limit_in_a_typed_compaction_is_a_stop,
     undone_work_is_not_continued,
     a_limit_that_ends_only_a_subagent_is_continued,
+    a_limit_that_ends_a_subagent_of_a_headless_run_is_continued,
 ];
 
 fn an_armed_session_resumes_once() {
@@ -172,12 +173,21 @@ fn a_limit_that_ends_only_a_subagent_is_continued() {
     limit_a_subagent(&open(&machine, ""));
 }
 
+fn a_limit_that_ends_a_subagent_of_a_headless_run_is_continued() {
+    let machine = Machine::quick(&["opencode"]);
+    undisturbed(|| machine.run("echo hello | opencode run"));
+    undisturbed(|| delegate_into_a_limit(&machine, |prompt| drop(machine.add(&[prompt]))));
+}
+
 pub fn limit_a_subagent(window: &Window) {
-    let machine = window.machine;
     arm(window);
+    delegate_into_a_limit(window.machine, |prompt| window.submit(prompt));
+}
+
+fn delegate_into_a_limit(machine: &Machine, send: impl FnOnce(&str)) {
     machine.mock.on("DELEGATE", Call::Delegate { prompt: "port it", model: "" });
     let limit = machine.mock.refuse_if(Refusal::Forbidden, BRIEF, |it| it.prompt == "port it");
-    window.submit("DELEGATE the port");
+    send("DELEGATE the port");
     let continuation = machine.continuation(limit.reset());
     let child = machine.request(0.0, |it| it.refused);
     let named = format!("- {} (a part of the work", child.session());
