@@ -28,8 +28,11 @@ pub fn binary() -> String {
 }
 
 impl Home {
+    /// With as many variables as a desktop's shell has.
     pub fn measured() -> Self {
-        let home = Self::with_own_binary();
+        let mut home = Self::with_own_binary();
+        let variable = |n| (&*format!("DESKTOP_SETTING_{n}").leak(), format!("/some/folder/{n}"));
+        home.variables.extend((0..50).map(variable));
         fs::copy(binary(), &home.binary).unwrap();
         home
     }

@@ -16,8 +16,8 @@ pub struct Program {
     /// The variable that moves its configuration, and the usual place under the home directory.
     pub config: (&'static str, &'static str),
     /// The beginnings of the names of variables that choose its account, endpoint or restrictions.
-    /// Each item is a list of them, separated by spaces.
-    pub account_variables: &'static [&'static str],
+    /// They are in groups, some of which harnesses share.
+    pub account_variables: &'static [&'static [&'static str]],
     pub is_credential: fn(&str) -> bool,
     /// A credential that it hides from hooks, and its arguments that succeed if it is signed in.
     pub hidden_credential: Option<(&'static str, &'static [&'static str])>,
@@ -52,7 +52,7 @@ impl Program {
 
     /// Whether a send must have this variable exactly as the session had it.
     pub fn keeps(&self, name: &str) -> bool {
-        let mut starts = self.account_variables.iter().flat_map(|list| list.split_whitespace());
+        let mut starts = self.account_variables.iter().copied().flatten();
         name == self.config.0
             || name == "TZ"
             || is_network_variable(name)

@@ -20,13 +20,24 @@ const PASSING_CAUSES: &str = "overload|at capacity|no capacity|high demand|high 
     requests min|tokens min";
 
 /// The variables that choose an account, or its place, in a cloud that serves models.
-pub const CLOUD_VARIABLES: &str = "AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE \
-    AWS_SHARED_CREDENTIALS_FILE AWS_ROLE_ARN AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR \
-    CLOUDSDK_CONFIG GCLOUD_PROJECT GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_";
+pub const CLOUD_VARIABLES: &[&str] = &[
+    "AWS_PROFILE",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_CONFIG_FILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_ROLE_ARN",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AZURE_CONFIG_DIR",
+    "CLOUDSDK_CONFIG",
+    "GCLOUD_PROJECT",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "GOOGLE_CLOUD_",
+];
 
 /// The variables that choose an endpoint in OpenCode and in its forks.
-pub const ENDPOINT_VARIABLES: &str =
-    "ANTHROPIC_BASE_URL OPENAI_BASE_URL AZURE_RESOURCE_NAME GOOGLE_VERTEX_";
+pub const ENDPOINT_VARIABLES: &[&str] =
+    &["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "AZURE_RESOURCE_NAME", "GOOGLE_VERTEX_"];
 
 /// A provider's answer to a request on which the harness has given up.
 pub struct Refusal<'a> {

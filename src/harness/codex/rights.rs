@@ -27,8 +27,14 @@ pub const PROGRAM: Program = Program {
     upgrade: "update",
     config: ("CODEX_HOME", ".codex"),
     account_variables: &[
-        "OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT CODEX_SQLITE_HOME CODEX_CA_CERTIFICATE \
-        CODEX_OSS_",
+        &[
+            "OPENAI_BASE_URL",
+            "OPENAI_ORGANIZATION",
+            "OPENAI_PROJECT",
+            "CODEX_SQLITE_HOME",
+            "CODEX_CA_CERTIFICATE",
+            "CODEX_OSS_",
+        ],
         CLOUD_VARIABLES,
     ],
     is_credential: |name| is_provider_key(name) || name == "CODEX_ACCESS_TOKEN",

@@ -50,10 +50,17 @@ pub const PROGRAM: Program = Program {
     folders: &[".local/bin"],
     upgrade: "update",
     config: ("COPILOT_HOME", ".copilot"),
-    account_variables: &[
-        "COPILOT_PROVIDER_ COPILOT_OFFLINE COPILOT_MODEL COPILOT_ALLOW_ALL COPILOT_ASSISTED_APPROVAL \
-        COPILOT_AUTO_ COPILOT_CUSTOM_INSTRUCTIONS_DIRS COPILOT_GH_HOST GH_HOST",
-    ],
+    account_variables: &[&[
+        "COPILOT_PROVIDER_",
+        "COPILOT_OFFLINE",
+        "COPILOT_MODEL",
+        "COPILOT_ALLOW_ALL",
+        "COPILOT_ASSISTED_APPROVAL",
+        "COPILOT_AUTO_",
+        "COPILOT_CUSTOM_INSTRUCTIONS_DIRS",
+        "COPILOT_GH_HOST",
+        "GH_HOST",
+    ]],
     is_credential: |name| HIDDEN.contains(&name) && !name.ends_with("_URL"),
     hidden_credential: None,
     session_variable: Some("COPILOT_AGENT_SESSION_ID"),

@@ -11,7 +11,7 @@ pub const PROGRAM: Program = Program {
     folders: &[".local/bin"],
     upgrade: "update",
     config: ("CURSOR_CONFIG_DIR", ".cursor"),
-    account_variables: &["CURSOR_API_ENDPOINT CURSOR_DATA_DIR XDG_CONFIG_HOME"],
+    account_variables: &[&["CURSOR_API_ENDPOINT", "CURSOR_DATA_DIR", "XDG_CONFIG_HOME"]],
     is_credential: |name| matches!(name, "CURSOR_API_KEY" | "CURSOR_AUTH_TOKEN"),
     hidden_credential: None,
     session_variable: None,

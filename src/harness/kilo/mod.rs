@@ -14,8 +14,18 @@ pub const ADAPTER: &dyn Adapter = &Product {
         upgrade: "upgrade",
         config: ("KILO_CONFIG_DIR", ".config/kilo"),
         account_variables: &[
-            "KILO_CONFIG KILO_DB KILO_PERMISSION KILO_DISABLE_ KILO_API_URL KILO_ORG_ID \
-            KILO_SESSION_RETRY_LIMIT KILO_TELEMETRY_LEVEL XDG_CONFIG_HOME XDG_DATA_HOME",
+            &[
+                "KILO_CONFIG",
+                "KILO_DB",
+                "KILO_PERMISSION",
+                "KILO_DISABLE_",
+                "KILO_API_URL",
+                "KILO_ORG_ID",
+                "KILO_SESSION_RETRY_LIMIT",
+                "KILO_TELEMETRY_LEVEL",
+                "XDG_CONFIG_HOME",
+                "XDG_DATA_HOME",
+            ],
             CLOUD_VARIABLES,
             ENDPOINT_VARIABLES,
         ],

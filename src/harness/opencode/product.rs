@@ -30,8 +30,14 @@ pub const OPENCODE: Product = Product {
         upgrade: "upgrade",
         config: ("OPENCODE_CONFIG_DIR", ".config/opencode"),
         account_variables: &[
-            "OPENCODE_CONFIG OPENCODE_DB OPENCODE_PERMISSION OPENCODE_DISABLE_ XDG_CONFIG_HOME \
-            XDG_DATA_HOME",
+            &[
+                "OPENCODE_CONFIG",
+                "OPENCODE_DB",
+                "OPENCODE_PERMISSION",
+                "OPENCODE_DISABLE_",
+                "XDG_CONFIG_HOME",
+                "XDG_DATA_HOME",
+            ],
             CLOUD_VARIABLES,
             ENDPOINT_VARIABLES,
         ],

@@ -19,9 +19,15 @@ pub const PROGRAM: Program = Program {
     upgrade: "update",
     config: ("PI_CODING_AGENT_DIR", ".pi/agent"),
     account_variables: &[
-        SESSION_DIR,
-        "PI_OFFLINE PI_PACKAGE_DIR PI_CACHE_RETENTION AZURE_OPENAI_ CLOUDFLARE_ACCOUNT_ID \
-        CLOUDFLARE_GATEWAY_ID",
+        &[SESSION_DIR],
+        &[
+            "PI_OFFLINE",
+            "PI_PACKAGE_DIR",
+            "PI_CACHE_RETENTION",
+            "AZURE_OPENAI_",
+            "CLOUDFLARE_ACCOUNT_ID",
+            "CLOUDFLARE_GATEWAY_ID",
+        ],
         provider::CLOUD_VARIABLES,
     ],
     is_credential: |name| is_provider_key(name) || TOKENS.iter().any(|(it, _)| *it == name),
