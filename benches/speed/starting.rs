@@ -133,12 +133,12 @@ impl<'a> Machine<'a> {
             Some(WRITING),
             home.run(&["add", "--session", &self.wires[0].id, "at", "+1h", "work"]).took,
         );
-        let job = home.id("scheduled");
+        let job = home.job("scheduled");
         let transfer = ["transfer", "codex", "--print", "--session", &self.wires[0].id];
         for (name, target, arguments) in [
             ("list", Some(WRITING), &["list"][..]),
             ("list --line", Some(WRITING), &["list", "--line"]),
-            ("show", None, &["show", &job]),
+            ("show", None, &["show", job["id"].as_str().unwrap()]),
             ("report", None, &["report"]),
             ("usage", None, &["usage"]),
             ("transfer --print", None, &transfer),
