@@ -31,6 +31,7 @@ pub use rules::attention::{Trouble, troubles, verdict};
 pub use rules::awake::keeps_awake;
 pub use rules::needs::{Need, Ticket, needs};
 pub use rules::schedule::{Wait, waiting};
+pub use rules::undone::{LATELY, is_new_session, left_undone};
 pub use rules::{KEPT_FOR, MAX_PROMPT_BYTES, PROMPT_TOO_LARGE};
 pub use settings::*;
 pub use time::*;

@@ -55,11 +55,12 @@ impl Wait {
         }
         let mut sessions: Vec<_> = lookup::peek(app, keys.clone()).collect();
         if named.is_none() {
-            let is_other = |it: &Session| awaited::is_new_session(it) && !keys.contains(it.key());
+            let is_other = |it: &Session| core::is_new_session(it) && !keys.contains(it.key());
             sessions.extend(awaited::recent(app, &self.which)?.into_iter().filter(is_other));
         }
         let (world, cx) = (World::default(), app.context());
-        for (session, job) in awaited::left_undone(&app.store, &sessions, cx.now) {
+        let told_at = |id: &JobId| store::modified(&app.store.told_path(id));
+        for (session, job) in core::left_undone(&sessions, told_at, cx.now) {
             if !findings.jobs.contains(job.id()) {
                 findings.has_undone_work = true;
                 findings.lines.push(messages::session(session));

@@ -29,6 +29,7 @@ mod steps;
 mod stops;
 mod timing;
 mod transfer;
+pub mod undone;
 mod warmup;
 
 pub use history::KEPT_FOR;
