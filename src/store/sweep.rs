@@ -71,9 +71,12 @@ impl Store {
             .filter(|it| read_place(it).is_some_and(|keys| !keys.iter().any(|key| self.has(key))));
         let of_dead_processes = entries(&self.run_dir()).filter(|path| {
             let is_ours = path.extension().is_some_and(|it| {
-                EXTENSIONS.contains(&it) || matches!(it, "wake" | "baseline" | "brief" | "md")
+                EXTENSIONS.contains(&it) || matches!(it, "wake" | "baseline" | "brief")
             });
-            is_ours && !files::is_locked(&path.with_extension("lease"))
+            let edited =
+                path.file_name().and_then(|it| it.strip_prefix("editor-")?.strip_suffix(".md"));
+            (is_ours || edited.and_then(JobId::if_ours).is_some())
+                && !files::is_locked(&path.with_extension("lease"))
         });
         prune(
             prompts

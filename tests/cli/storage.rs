@@ -79,8 +79,8 @@ fn a_new_session_starts_the_daily_sweep_which_removes_only_what_nothing_refers_t
     let pending = home.id("scheduled");
     home.ok(&["hold", &pending]);
     home.settle();
-    let strangers = ["prompts/notes.txt", "logs/mine.log", "run/mine", "notes.md"];
-    for name in strangers.iter().chain(&["prompts/k3x9aa.txt", "swept"]) {
+    let strangers = ["prompts/notes.txt", "logs/mine.log", "run/mine", "run/mine.md", "notes.md"];
+    for name in strangers.iter().chain(&["prompts/k3x9aa.txt", "run/editor-k3x9aa.md", "swept"]) {
         home.write(&format!(".auto-continue/{name}"), "text");
     }
     age_everything(&home);

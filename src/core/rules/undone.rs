@@ -16,11 +16,11 @@ pub fn is_new_session(session: &Session) -> bool {
 
 /// The jobs that have lately failed or been cancelled, but for those that the user has put behind
 /// them by asking for more work. That takes knowing of it: of a failure, from an earlier wait.
-pub fn left_undone<'a>(
-    sessions: &'a [Session],
+pub fn left_undone(
+    sessions: &[Session],
     told_at: impl Fn(&JobId) -> Option<Timestamp>,
     now: Timestamp,
-) -> Vec<(&'a Session, &'a Job)> {
+) -> Vec<(&Session, &Job)> {
     let last_request = sessions.iter().filter_map(last_request).max().max(Some(now - LATELY));
     let mut undone = Vec::new();
     for session in sessions {
