@@ -116,6 +116,8 @@ pub struct TranscriptTail {
     pub usage: Vec<UsageWindow>,
     /// When the user cancelled the harness's own wait after it.
     pub wait_cancelled: Option<Timestamp>,
+    /// Subagents that a limit has ended, whose own transcripts now give the exact reset.
+    pub stalled_agents: Vec<StalledAgent>,
 }
 
 /// A harness's answer to the question of how much of an account is used.

@@ -5,8 +5,8 @@ use jiff::SignedDuration;
 use super::{endings, hand_off, native, presence, prompts, runs};
 use crate::core::{
     Activity, Author, Context, Ending, JobState, Leaving, NativeWait, Origin, Progress, Prompt,
-    Reach, Session, SessionKey, SessionSnapshot, State, TranscriptTail, Turn, TurnState, minutes,
-    seconds,
+    Reach, Session, SessionKey, SessionSnapshot, Site, State, TranscriptTail, Turn, TurnState,
+    minutes, seconds,
 };
 
 /// How long the transcript has to bear out a hook's failure.
@@ -95,6 +95,9 @@ pub fn read_tail(state: &mut State, key: &SessionKey, tail: &TranscriptTail, cx:
         endings::end_turn(state, key, None, ending, cx);
     }
     let Some(session) = state.session_mut(key) else { return };
+    if session.stop().is_some_and(|stop| stop.refusal().site == Site::Subagents) {
+        tail.stalled_agents.iter().for_each(|it| endings::agent_stalled(session, it.clone(), cx));
+    }
     let waiting = session.stop().filter(|stop| {
         stop.native() == NativeWait::WillPrompt || stop.is_open() && stop.at() < session.created()
     });

@@ -57,7 +57,13 @@ impl Adapter for Claude {
     }
 
     fn tail(&self, session: &Session) -> Option<TranscriptTail> {
-        transcript::tail(&self.transcript(session)?, session)
+        let path = self.transcript(session)?;
+        // Claude Code may write a subagent's record only after the hooks that tell of its end.
+        let rough = session.stalled_agents().iter();
+        let rough = rough.filter(|it| it.failure.reset.is_none_or(|reset| !reset.exact));
+        let stalled_agents =
+            rough.filter_map(|it| transcript::stalled_agent(&path, &it.id)).collect();
+        Some(TranscriptTail { stalled_agents, ..transcript::tail(&path, session)? })
     }
 
     fn history(&self, session: &Session) -> Vec<Entry> {

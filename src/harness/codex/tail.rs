@@ -125,6 +125,7 @@ impl Turn {
             tokens: self.0.iter().find_map(Line::tokens),
             usage: self.last_report().map(Line::account_windows).unwrap_or_default(),
             wait_cancelled: None,
+            stalled_agents: Vec::new(),
         }
     }
 }
