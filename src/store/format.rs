@@ -29,8 +29,9 @@ const VERSION: u32 = 2;
 const FIRST_LINE: &[u8] = b"{\"version\":2,\"saves\":[\n";
 const LAST_LINE: &[u8] = b"]}\n";
 
-/// A file that would grow past this starts again with one save.
+/// A file that would grow past both of these starts again with one save.
 const MOST_BYTES: u64 = 32 << 10;
+const MOST_SAVES: u64 = 6;
 
 #[derive(JsonSchema)]
 pub struct Versioned<T> {
@@ -119,9 +120,9 @@ pub fn append<T: Serialize>(path: &Utf8Path, state: &T, durability: Durability) 
 }
 
 fn replace_last_line(path: &Utf8Path, ending: &[u8], durability: Durability) -> io::Result<bool> {
-    let Some((mut file, at)) =
-        open_at_last_line(path).filter(|(_, at)| at + ending.len() as u64 <= MOST_BYTES)
-    else {
+    let length = ending.len() as u64;
+    let has_room = |(_, at): &(File, u64)| at + length <= MOST_BYTES.max(MOST_SAVES * length);
+    let Some((mut file, at)) = open_at_last_line(path).filter(has_room) else {
         return Ok(false);
     };
     let mut end_with = |ending: &[u8]| {
