@@ -30,8 +30,8 @@ const FIRST_LINE: &[u8] = b"{\"version\":2,\"saves\":[\n";
 const LAST_LINE: &[u8] = b"]}\n";
 
 /// A file that would grow past both of these starts again with one save.
-const MOST_BYTES: u64 = 32 << 10;
-const MOST_SAVES: u64 = 6;
+const MOST_BYTES: u64 = 64 << 10;
+const MOST_SAVES: u64 = 12;
 
 #[derive(JsonSchema)]
 pub struct Versioned<T> {

@@ -34,7 +34,7 @@ fn the_file_stays_small_and_valid_json_over_many_turns() {
     for _ in 0..30 {
         wire.prompt("more");
         wire.healthy();
-        assert!(!saves(&path).is_empty() && path.metadata().unwrap().len() <= 32 << 10);
+        assert!(!saves(&path).is_empty() && path.metadata().unwrap().len() <= 64 << 10);
     }
 }
 
