@@ -262,3 +262,17 @@ fn a_job_that_is_cancelled_in_a_window_is_measured_when_its_turn_ends() {
         assert_eq!(desk.why(name), "you cancelled it");
     }
 }
+
+#[test]
+fn a_done_job_whose_turn_goes_on_to_fail_may_still_get_a_send() {
+    let mut desk = Desk::new();
+    desk.has_turn("a", Progress::Answered);
+    assert!(!desk.session("a").may_get_a_send());
+    desk.types("a", "port the tests");
+    desk.resumes("a");
+    desk.ends("a", Ending::Healthy);
+    let failure = desk.limit_on(None);
+    desk.event("a", Event::Failing { turn: None, failure, ends_turn: true });
+    assert_eq!(desk.states("a"), [JobState::Done]);
+    assert!(desk.session("a").may_get_a_send());
+}

@@ -162,6 +162,12 @@ impl Session {
         self.armed().is_some() || self.queue.has_pending()
     }
 
+    /// The same, or its latest turn is a job's. That turn gets a continuation if it proves to have
+    /// met a limit, even if the job already counts as done.
+    pub fn may_get_a_send(&self) -> bool {
+        self.expects_a_send() || self.turn().is_some_and(|turn| turn.job().is_some())
+    }
+
     /// Whether the latest turn is the one that the stop refused.
     pub fn turn_is_stopped(&self) -> bool {
         self.stop().zip(self.turn()).is_some_and(|(stop, turn)| stop.turn() == turn.number())

@@ -32,7 +32,7 @@ pub fn answer(input: &HookInput, outcome: HookOutcome) -> Answer {
         "ModModel" => Some(json!({ "model": session.and_then(Session::borrowed_model) })),
         // While the limit menu is open, no prompt gets through.
         "ModLimitMenu" => {
-            session.filter(|it| it.expects_a_send()).map(|_| json!({ "instead": "" }))
+            session.filter(|it| it.may_get_a_send()).map(|_| json!({ "instead": "" }))
         }
         // This event can show nothing on screen, but it can raise a notification in the terminal.
         "StopFailure" => outcome
